@@ -1,0 +1,3 @@
+from poetgen.cli.app import main
+
+main()
