@@ -1,0 +1,1 @@
+"""Forms, rhyme books and the checker. No torch."""
