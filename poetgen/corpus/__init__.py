@@ -1,0 +1,1 @@
+"""Corpora: download, readers, cleaning, split and keywords. No torch."""

@@ -1,0 +1,53 @@
+"""A poem before and after cleaning."""
+
+import hashlib
+from typing import NamedTuple
+
+from poetgen.prosody.forms import REGULATED
+from poetgen.text.script import HAN_RUN
+
+_BY_SHAPE = {form.lengths: form.name for form in REGULATED}
+FOUR_FORMS = tuple(_BY_SHAPE.values())
+CI = "词"
+COUPLET = "对联"
+OTHER = "杂"
+
+
+class Entry(NamedTuple):
+    """A poem as its file has it."""
+
+    text: str
+    source: str  # file and row, for messages
+    title: str = ""
+    author: str = ""
+    dynasty: str = ""
+    tune: str = ""
+    label: str = ""
+
+
+class CleanPoem(NamedTuple):
+    text: str  # simplified, with one of ，。、 after each line
+    kind: str  # one of FOUR_FORMS, CI, COUPLET or OTHER
+    title: str = ""
+    author: str = ""
+    dynasty: str = ""
+    tune: str = ""
+    label: str = ""
+
+    @property
+    def lines(self) -> list[str]:
+        return HAN_RUN.findall(self.text)
+
+    @property
+    def marks(self) -> str:
+        return HAN_RUN.sub("", self.text)
+
+    @property
+    def lot(self) -> float:
+        """A number in [0, 1) that depends on the characters alone, and decides the split."""
+        digest = hashlib.sha256("".join(self.lines).encode()).digest()
+        return int.from_bytes(digest[:6], "big") / 2**48
+
+
+def regulated_form(lines: list[str] | tuple[str, ...]) -> str | None:
+    return _BY_SHAPE.get(tuple(map(len, lines)))
