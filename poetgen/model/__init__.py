@@ -1,0 +1,1 @@
+"""The transformer, its cache, vocabulary, prompt and folder format."""

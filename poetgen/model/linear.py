@@ -1,0 +1,26 @@
+"""Matrix products for decoding, where inputs are thin and repacking the weights on each call is most of the work."""
+
+import warnings
+from collections.abc import Callable
+from functools import partial
+
+import torch
+from torch import Tensor
+from torch.nn import functional as F
+
+Linear = Callable[[Tensor], Tensor]
+
+
+def fast_linear(weight: Tensor) -> Linear:
+    """x -> x @ weight.T in fp32. Where FBGEMM runs, weights that fp16 holds exactly are packed once as fp16."""
+    packable = weight.device.type == "cpu" and "fbgemm" in torch.backends.quantized.supported_engines
+    if packable and torch.equal(weight, weight.half().float()):
+        try:
+            with warnings.catch_warnings():
+                warnings.simplefilter("ignore")
+                packed = torch.ops.quantized.linear_prepack_fp16(weight)
+            multiply = torch.ops.quantized.linear_dynamic_fp16.default
+            return lambda x: multiply(x, packed)
+        except (AttributeError, RuntimeError):
+            pass  # this release of torch lacks the operator
+    return partial(F.linear, weight=weight)

@@ -1,0 +1,1 @@
+"""Training: presets, batches, the loop, the optimiser and checkpoints."""

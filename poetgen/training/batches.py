@@ -1,0 +1,91 @@
+"""An endless stream of micro-batches that depends only on the seed, so that a run can resume anywhere in it."""
+
+import random
+from dataclasses import dataclass, replace
+
+from poetgen.corpus.prepare import Corpus
+from poetgen.corpus.records import COUPLET, CleanPoem
+from poetgen.model.scoring import Encoded, encode, length_batches
+from poetgen.model.vocabulary import Vocabulary
+from poetgen.training.examples import draw_prompt
+from poetgen.training.latents import Clusters
+from poetgen.training.preset import Preset
+
+_CHUNK = 2048  # poems that are sorted by length together
+_LONGEST_OTHER = 160  # characters
+_WITH_LATENT, _ALL_HIDDEN = 0.75, 0.12  # shares of a bidirectional model's examples
+
+
+@dataclass
+class Cursor:
+    epoch: int = 0
+    chunk: int = 0
+    batch: int = 0
+
+
+class BatchStream:
+    def __init__(
+        self,
+        corpus: Corpus,
+        vocabulary: Vocabulary,
+        preset: Preset,
+        seed: int,
+        cursor: Cursor,
+        clusters: Clusters | None,
+    ) -> None:
+        self.clusters = clusters
+        self.corpus, self.vocabulary, self.preset, self.seed, self.cursor = corpus, vocabulary, preset, seed, cursor
+        split = corpus.split
+        self._held_out_lines = {line for poem in (*split.validation, *split.test) for line in poem.lines}
+        self._poems = self._epoch_poems()
+        self._batches = self._chunk_batches()
+
+    def take(self) -> list[Encoded]:
+        cursor = self.cursor
+        if cursor.batch == len(self._batches):
+            cursor.chunk, cursor.batch = cursor.chunk + 1, 0
+            if cursor.chunk * _CHUNK >= len(self._poems):
+                cursor.epoch, cursor.chunk = cursor.epoch + 1, 0
+                self._poems = self._epoch_poems()
+            self._batches = self._chunk_batches()
+        cursor.batch += 1
+        return self._batches[cursor.batch - 1]
+
+    def _epoch_poems(self) -> list[CleanPoem]:
+        rng = random.Random(f"{self.seed} epoch {self.cursor.epoch}")
+        preset = self.preset
+        poems, extras = [], []
+        for poem in self.corpus.split.train:
+            poems += [poem] * (int(preset.tang_weight + rng.random()) if poem.dynasty == "唐" else 1)
+            if poem.kind.endswith("律") and rng.random() < preset.couplets:
+                start = rng.choice((2, 4))
+                first, second = poem.lines[start : start + 2]
+                extras.append(poem._replace(text=f"{first}，{second}。", kind=COUPLET, title=""))
+        if preset.other_shapes:
+            short = (poem for poem in self.corpus.other_shapes if len(poem.text) <= _LONGEST_OTHER)
+            extras += [poem for poem in short if rng.random() < preset.other_shapes]
+        poems += [poem for poem in extras if self._held_out_lines.isdisjoint(poem.lines)]
+        rng.shuffle(poems)
+        return poems or list(self.corpus.split.train)
+
+    def _chunk_batches(self) -> list[list[Encoded]]:
+        rng = random.Random(f"{self.seed} epoch {self.cursor.epoch} chunk {self.cursor.chunk}")
+        poems = self._poems[self.cursor.chunk * _CHUNK : (self.cursor.chunk + 1) * _CHUNK]
+        if self.clusters:
+            rows = [
+                self._partly_hidden(poem, z, rng) for poem, z in zip(poems, self.clusters.assign(poems), strict=True)
+            ]
+        else:
+            rows = [
+                encode(self.vocabulary, draw_prompt(poem, self.vocabulary, rng), "".join(poem.lines)) for poem in poems
+            ]
+        batches = length_batches([len(tokens) - 1 for tokens, _ in rows], self.preset.micro_batch_tokens)
+        rng.shuffle(batches)
+        return [[rows[index] for index in batch] for batch in batches]
+
+    def _partly_hidden(self, poem: CleanPoem, z: int, rng: random.Random) -> Encoded:
+        prompt = draw_prompt(poem, self.vocabulary, rng)
+        prompt = replace(prompt, ahead=(), latent=z if rng.random() < _WITH_LATENT else None)
+        tokens, places = encode(self.vocabulary, prompt, "".join(poem.lines))
+        share = 1.0 if rng.random() < _ALL_HIDDEN else rng.uniform(0.15, 0.8)
+        return tokens, sorted(rng.sample(places, max(1, round(share * len(places)))))

@@ -1,0 +1,71 @@
+"""A run's whole state in one safetensors file, so that it is replaced whole or not at all."""
+
+import json
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+import safetensors.torch
+from safetensors import SafetensorError, safe_open
+from torch import Tensor
+
+from poetgen.errors import PoetgenError
+from poetgen.files import write_atomically
+from poetgen.model.folder import FORMAT_VERSION, check_version
+from poetgen.training.batches import Cursor
+from poetgen.training.preset import Preset
+
+CHECKPOINT = "checkpoint.safetensors"
+
+
+@dataclass(frozen=True)
+class Source:
+    """Where the corpus comes from. No paths means the default corpus."""
+
+    paths: list[str] = field(default_factory=list)
+    label_column: str | None = None
+    encoding: str | None = None
+
+
+@dataclass
+class RunState:
+    preset: Preset
+    source: Source
+    fingerprint: str
+    seed: int
+    vocabulary: list[str]
+    cursor: Cursor = field(default_factory=Cursor)
+    step: int = 0
+    tokens: int = 0
+    seconds: float = 0.0
+    evaluations: int = 0
+    best_perplexity: float | None = None
+    stale_evaluations: int = 0
+    finished: bool = False
+    metrics: list[dict[str, float]] = field(default_factory=list)
+
+    @property
+    def progress(self) -> float:
+        preset = self.preset
+        return min(1.0, self.step / preset.steps if preset.steps else self.seconds / (60 * preset.minutes))
+
+
+def save_checkpoint(folder: Path, state: RunState, tensors: dict[str, Tensor]) -> None:
+    metadata = {"format_version": str(FORMAT_VERSION), "state": json.dumps(asdict(state))}
+    on_cpu = {name: tensor.cpu() for name, tensor in tensors.items()}
+    write_atomically(folder / CHECKPOINT, safetensors.torch.save(on_cpu, metadata))
+
+
+def load_checkpoint(folder: Path) -> tuple[RunState, dict[str, Tensor]]:
+    path = folder / CHECKPOINT
+    if not path.is_file():
+        raise PoetgenError(f"{folder} has no {CHECKPOINT} to resume. To train on from a model, use --init {folder}.")
+    try:
+        with safe_open(path, "pt") as file:
+            metadata = file.metadata()
+        version, state = int(metadata["format_version"]), json.loads(metadata["state"])
+        tensors = safetensors.torch.load(path.read_bytes())
+    except (SafetensorError, KeyError, TypeError, ValueError) as error:
+        raise PoetgenError(f"{path} is damaged ({error}). Use --init {folder} to train on from its model.") from error
+    check_version(version, path)
+    nested = {"preset": Preset, "source": Source, "cursor": Cursor}
+    return RunState(**{**state, **{name: kind(**state[name]) for name, kind in nested.items()}}), tensors

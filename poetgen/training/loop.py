@@ -1,0 +1,161 @@
+"""The training loop. It yields a report after each step, and draws nothing itself."""
+
+import contextlib
+import ctypes
+import gc
+import math
+import platform
+import time
+from collections import Counter
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+
+import torch
+from torch import Tensor, distributed, nn
+from torch.nn.parallel import DistributedDataParallel
+
+from poetgen.corpus.records import FOUR_FORMS
+from poetgen.errors import PoetgenError
+from poetgen.model.scoring import Batch, perplexity, score_poems
+from poetgen.training.batches import BatchStream
+from poetgen.training.objective import SampledSoftmax
+from poetgen.training.run import Run
+
+_VALIDATION_POEMS = 1000
+_LOG_EVERY = 10  # steps
+
+
+@dataclass(frozen=True)
+class StepReport:
+    progress: float  # from 0 to 1
+    loss: float
+    perplexity: float | None  # on the validation poems, after the steps that measured it
+
+
+class Trainer:
+    """Under torchrun every process draws the same micro-batches and computes its share; the first one writes."""
+
+    def __init__(self, run: Run) -> None:
+        self.run, self.state, self.preset = run, run.state, run.state.preset
+        self.device = run.model.embedding.weight.device
+        shared = distributed.is_initialized()
+        self.rank, self.processes = (distributed.get_rank(), distributed.get_world_size()) if shared else (0, 1)
+        self.micro_batches = max(self.processes, round(self.preset.batch_tokens / self.preset.micro_batch_tokens))
+        self.stream = BatchStream(
+            run.corpus, run.vocabulary, self.preset, self.state.seed, self.state.cursor, run.clusters
+        )
+        self.loss: nn.Module = SampledSoftmax(run.model, self._frequencies(), self.preset.negatives)
+        if shared:
+            self.loss = DistributedDataParallel(self.loss, broadcast_buffers=False)
+        held_out = run.corpus.split.validation
+        self.validation = [poem for poem in held_out if poem.kind in FOUR_FORMS] or held_out
+        self.validation = sorted(self.validation, key=lambda poem: poem.lot)[:_VALIDATION_POEMS]
+        if self.preset.compile:
+            for block in run.model.blocks:
+                block.compile(dynamic=True)
+        _keep_freed_memory()
+        gc.freeze()  # the corpus is a million objects that the collector need not walk again
+
+    def steps(self, stop_requested: Callable[[], bool]) -> Iterator[StepReport]:
+        state, preset = self.state, self.preset
+        began = time.monotonic() - state.seconds
+        saved_at, losses, stopping = state.seconds, [], False
+        while not (state.finished or stopping):
+            epoch = state.cursor.epoch
+            losses.append(self._step())
+            # All processes must agree on the clock and on stopping.
+            state.seconds, stop = self._maximum(time.monotonic() - began, stop_requested())
+            progress, stopping = state.progress, bool(stop)
+            state.finished = progress >= 1
+
+            measured = None
+            due = int(progress / preset.evaluate_every) > state.evaluations
+            if due or state.finished or state.cursor.epoch > epoch:
+                state.evaluations = int(progress / preset.evaluate_every)
+                measured = self._validate()
+            loss = losses[-1]
+            if measured or state.step % _LOG_EVERY == 0:
+                row = {"step": state.step, "seconds": round(state.seconds, 1), "tokens": state.tokens}
+                row["loss"] = round(sum(losses) / len(losses), 4)
+                state.metrics.append(row | ({"perplexity": round(measured, 2)} if measured else {}))
+                losses = []
+            if self.rank == 0 and (state.finished or stopping or state.seconds - saved_at > preset.checkpoint_seconds):
+                if stopping and not state.cursor.epoch:  # nothing is overfitted yet, so the newest is the best
+                    self.run.export()
+                self.run.save()
+                saved_at = state.seconds
+            yield StepReport(progress, loss, measured)
+
+    def _step(self) -> float:
+        state, preset, model = self.state, self.preset, self.run.model
+        drawn = [self.stream.take() for _ in range(self.micro_batches)]
+        targets = sum(len(scored) for rows in drawn for _, scored in rows)
+        mine = range(self.rank, len(drawn), self.processes)
+        total = torch.zeros((), device=self.device)
+        model.zero_grad()
+        for index in mine:
+            generator = torch.Generator().manual_seed(hash((state.seed, state.step, index)) % 2**32)
+            with self._syncing(index == mine[-1]):
+                with self._mixed_precision():
+                    loss: Tensor = self.loss(Batch.of(drawn[index], self.run.vocabulary), generator) / targets
+                (loss * self.processes).backward()  # type: ignore[no-untyped-call]  # DDP takes the mean
+            total += loss.detach()
+        if self.processes > 1:
+            distributed.all_reduce(total)
+        norm = nn.utils.clip_grad_norm_(model.parameters(), 1.0)
+        if not math.isfinite(total + norm):
+            raise PoetgenError(
+                f"The loss is no longer a number (NaN) at step {state.step + 1}. The last good checkpoint is kept in "
+                f"{self.run.folder}; try a preset with lower learning rates."
+            )
+        warmup = min(1.0, (state.step + 1) / (preset.warmup_steps + 1))
+        self.run.optimizer.step(state.step + 1, warmup * min(1.0, (1 - state.progress) / preset.decay_share))
+        state.step += 1
+        state.tokens += sum(len(tokens) - 1 for rows in drawn for tokens, _ in rows)
+        return float(total)
+
+    def _validate(self) -> float:
+        """Export the model if it is the best so far, and finish the run if it has begun to overfit."""
+        state = self.state
+        with torch.compiler.set_stance("force_eager") if self.preset.compile else contextlib.nullcontext():
+            (measured,) = self._maximum(perplexity(score_poems(self.run.model, self.run.vocabulary, self.validation)))
+        if state.best_perplexity is None or measured < state.best_perplexity:
+            state.best_perplexity, state.stale_evaluations = measured, 0
+            if self.rank == 0:
+                self.run.export()
+        elif state.cursor.epoch:
+            state.stale_evaluations += 1
+            state.finished |= state.stale_evaluations == self.preset.patience
+        return measured
+
+    def _frequencies(self) -> Tensor:
+        vocabulary = self.run.vocabulary
+        counts = torch.zeros(len(vocabulary))
+        for character, count in Counter("".join("".join(poem.lines) for poem in self.run.corpus.split.train)).items():
+            counts[vocabulary.ids.get(character, vocabulary.unknown)] += count
+        return counts / counts.sum()
+
+    def _maximum(self, *values: float) -> list[float]:
+        if self.processes == 1:
+            return list(values)
+        tensor = torch.tensor(values, dtype=torch.float64, device=self.device)
+        distributed.all_reduce(tensor, distributed.ReduceOp.MAX)
+        return tensor.tolist()
+
+    def _syncing(self, last: bool) -> contextlib.AbstractContextManager[object]:
+        if isinstance(self.loss, DistributedDataParallel) and not last:
+            return self.loss.no_sync()
+        return contextlib.nullcontext()
+
+    def _mixed_precision(self) -> contextlib.AbstractContextManager[object]:
+        if self.device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
+            return torch.autocast("cuda", torch.bfloat16)
+        return contextlib.nullcontext()
+
+
+def _keep_freed_memory() -> None:
+    """glibc hands each large freed tensor back to the kernel, and the next step pays for it in page faults."""
+    if platform.libc_ver()[0] == "glibc":
+        mmap_threshold, trim_threshold = -3, -1
+        for setting in (mmap_threshold, trim_threshold):
+            ctypes.CDLL(None).mallopt(setting, 1 << 30)

@@ -1,0 +1,80 @@
+"""Training settings, read from YAML. No torch."""
+
+import math
+from dataclasses import dataclass, fields
+from pathlib import Path
+
+from poetgen.errors import PoetgenError
+from poetgen.paths import DATA
+from poetgen.text.reading import read_yaml
+
+_PRESETS = DATA / "presets"
+_MAY_BE_ZERO = {"steps", "weight_decay", "couplets", "other_shapes", "patience", "latents", "warmup_steps"}
+_MOST = {
+    **dict.fromkeys(("decay_share", "couplets", "other_shapes", "negatives"), 1),
+    **{"layers": 48, "width": 2048, "ffn_width": 8192, "latents": 256, "tang_weight": 20, "batch_tokens": 1 << 20},
+}
+
+
+@dataclass(frozen=True)
+class Preset:
+    layers: int = 4
+    width: int = 192
+    heads: int = 3
+    ffn_width: int = 512
+    latents: int = 0  # above 0: a bidirectional model with this many values of z
+
+    minutes: float = 15.0
+    steps: int = 0  # above 0: the schedule follows steps, not the clock, and the run is reproducible
+    batch_tokens: int = 4096
+    micro_batch_tokens: int = 2048
+    muon_rate: float = 0.01
+    adam_rate: float = 0.004
+    weight_decay: float = 0.03
+    warmup_steps: int = 20
+    decay_share: float = 0.6  # the learning rate falls linearly over this last share of the run
+    negatives: float = 0.15  # share of the tokens absent from a micro-batch that its softmax samples
+    compile: bool = False  # torch.compile; needs a C++ compiler
+
+    tang_weight: float = 1.0  # times that a Tang poem is seen in an epoch
+    couplets: float = 0.15  # share of 律诗 that lend a middle couplet to an epoch
+    other_shapes: float = 0.0  # share of the poems of other shapes that an epoch sees
+
+    evaluate_every: float = 0.1  # share of the run between validations
+    checkpoint_seconds: float = 120.0
+    patience: int = 2  # on a corpus seen whole, stop after this many validations without a new best; 0 never stops
+
+    def __post_init__(self) -> None:
+        for field in fields(self):
+            name, value = field.name, getattr(self, field.name)
+            if type(value) not in {bool: (bool,), int: (int,), float: (int, float)}[type(field.default)]:
+                raise PoetgenError(f"{name} must be a {type(field.default).__name__}, not {value!r}.")
+            if field.type is bool:
+                continue
+            if not math.isfinite(value) or value < 0 or (value == 0 and name not in _MAY_BE_ZERO):
+                raise PoetgenError(f"{name} must be a positive number, not {value}.")
+            if value > _MOST.get(name, math.inf):
+                raise PoetgenError(f"{name} must be at most {_MOST[name]}, not {value}.")
+        if self.width % (2 * self.heads):
+            raise PoetgenError(f"width ({self.width}) must be a multiple of twice heads ({self.heads}).")
+
+
+def preset_names() -> list[str]:
+    return sorted(path.stem for path in _PRESETS.glob("*.yaml"))
+
+
+def load_preset(name: str) -> Preset:
+    path = _PRESETS / f"{name}.yaml" if name in preset_names() else Path(name)
+    if not path.is_file():
+        raise PoetgenError(f"There is no preset {name}. Give a YAML file, or one of: {', '.join(preset_names())}.")
+    settings = read_yaml(path)
+    known = [field.name for field in fields(Preset)]
+    if unknown := [str(key) for key in settings if key not in known]:
+        raise PoetgenError(f"{path} has an unknown setting, {unknown[0]}. The settings are: {', '.join(known)}.")
+    for key, value in settings.items():
+        if isinstance(value, str) and "e-" in value.lower() and value.lower().replace("e-", "").isdigit():
+            settings[key] = float(value)  # YAML 1.1 reads 1e-3 as text
+    try:
+        return Preset(**settings)
+    except PoetgenError as error:
+        raise PoetgenError(f"{path}: {error}") from error

@@ -1,0 +1,115 @@
+"""A training run: its folder, model, optimiser and state, started afresh or from a checkpoint."""
+
+import json
+from dataclasses import asdict, replace
+from pathlib import Path
+
+import torch
+
+from poetgen.corpus.line_index import LineIndex
+from poetgen.corpus.prepare import Corpus
+from poetgen.errors import PoetgenError
+from poetgen.files import write_atomically
+from poetgen.model.folder import LINES, SavedModel, save_model
+from poetgen.model.prompt import new_vocabulary
+from poetgen.model.transformer import Shape, Transformer
+from poetgen.model.vocabulary import MASK, Vocabulary, latent_token, style_token
+from poetgen.training.checkpoint import RunState, Source, save_checkpoint
+from poetgen.training.examples import characters_and_styles
+from poetgen.training.latents import Clusters
+from poetgen.training.optimizer import Optimizer
+from poetgen.training.preset import Preset
+
+METRICS = "metrics.jsonl"
+
+
+class Run:
+    def __init__(self, folder: Path, corpus: Corpus, state: RunState, device: torch.device) -> None:
+        preset = state.preset
+        self.folder, self.corpus, self.state = folder, corpus, state
+        self.vocabulary = Vocabulary(state.vocabulary)
+        shape = Shape(len(self.vocabulary), preset.layers, preset.width, preset.heads, preset.ffn_width)
+        self.model = Transformer(shape, causal=not preset.latents)
+        self.model.initialize(state.seed)
+        self.model.to(device)
+        self.optimizer = Optimizer(self.model, preset.muon_rate, preset.adam_rate, preset.weight_decay)
+        self.clusters = Clusters(corpus.split.train, self.vocabulary, state.seed) if preset.latents else None
+
+    @classmethod
+    def start(
+        cls,
+        folder: Path,
+        corpus: Corpus,
+        source: Source,
+        preset: Preset,
+        seed: int,
+        device: torch.device,
+        base: SavedModel | None = None,
+    ) -> "Run":
+        if len(corpus.poems) < 2:
+            raise PoetgenError(
+                f"Training needs at least 2 poems, and {len(corpus.poems)} were kept. `poetgen data inspect` says why."
+            )
+        characters, styles = characters_and_styles(corpus)
+        if base:
+            vocabulary = base.vocabulary.extended([*map(style_token, styles), *characters])
+            sizes = {name: size for name, size in asdict(base.transformer.shape).items() if name != "vocab_size"}
+            preset = replace(preset, **sizes, latents=len(base.vocabulary.latents))
+        else:
+            vocabulary = new_vocabulary(characters, styles)
+            if preset.latents:
+                vocabulary = vocabulary.extended([MASK, *map(latent_token, range(preset.latents))])
+        run = cls(folder, corpus, RunState(preset, source, corpus.fingerprint, seed, vocabulary.tokens), device)
+        if base:
+            run._inherit(base)
+        return run
+
+    @classmethod
+    def resume(
+        cls, folder: Path, corpus: Corpus, state: RunState, tensors: dict[str, torch.Tensor], device: torch.device
+    ) -> "Run":
+        if corpus.fingerprint != state.fingerprint:
+            raise PoetgenError(
+                f"Cannot resume {folder}: the corpus has changed since the run began, so its vocabulary and split no "
+                f"longer hold. Restore the files, or start a new run with --init {folder}."
+            )
+        run = cls(folder, corpus, state, device)
+        for name, tensor in run._tensors().items():
+            tensor.copy_(tensors[name])
+        return run
+
+    def create_folder(self, base: SavedModel | None) -> None:
+        self.folder.mkdir(parents=True, exist_ok=True)
+        if self.model.causal:
+            lines = self.corpus.all_lines()
+            index = base.lines.extended(lines) if base and base.lines else LineIndex.build(lines)
+            write_atomically(self.folder / LINES, index.to_bytes())
+        self.export()
+        self.save()
+
+    def save(self) -> None:
+        save_checkpoint(self.folder, self.state, self._tensors())
+        rows = "".join(json.dumps(row) + "\n" for row in self.state.metrics)
+        write_atomically(self.folder / METRICS, rows.encode())
+
+    def export(self) -> None:
+        state = self.state
+        facts = {"corpus": state.fingerprint, "seed": state.seed, "steps": state.step, "tokens": state.tokens}
+        measured = {"minutes": round(state.seconds / 60, 1), "validation_perplexity": state.best_perplexity}
+        prior = {"latent_prior": self.clusters.prior} if self.clusters else {}
+        training = {**facts, **measured, **prior, "preset": asdict(state.preset)}
+        save_model(self.folder, self.model, self.vocabulary, training)
+
+    def _tensors(self) -> dict[str, torch.Tensor]:
+        return {**self.model.state_dict(), **self.optimizer.state}
+
+    def _inherit(self, base: SavedModel) -> None:
+        """A new character starts as <unk>, which stood for it until now; a new style as the mean of the styles."""
+        state = base.transformer.state_dict()
+        old = state["embedding.weight"]
+        styles = base.vocabulary.encode(map(style_token, base.vocabulary.styles)) or [base.vocabulary.unknown]
+        added = [
+            old[base.vocabulary.unknown] if len(token) == 1 else old[styles].mean(0)
+            for token in self.vocabulary.tokens[len(old) :]
+        ]
+        self.model.load_state_dict({**state, "embedding.weight": torch.vstack([old, *added])})
