@@ -1,0 +1,1 @@
+"""The strategies. Each object serves one search of one prompt."""

@@ -1,0 +1,1 @@
+"""What the user asks for, checked and resolved. No torch."""

@@ -1,0 +1,106 @@
+"""A request -> a brief: the form, the fixed characters, the words and the rules that it comes to."""
+
+from dataclasses import dataclass
+
+from poetgen.corpus.keywords import MAX_KEYWORDS
+from poetgen.decoding.constraints.demands import Demands
+from poetgen.errors import ConflictError, PoetgenError
+from poetgen.prosody.books import find_book
+from poetgen.prosody.forms import Form, find_form
+from poetgen.prosody.rules import LEVELS, find_order
+from poetgen.requests.about import find_subject
+from poetgen.requests.request import Request, choose, flag
+from poetgen.requests.settings import Settings, resolve_settings
+from poetgen.requests.template import ACROSTIC_PLACES, place_acrostic, read_template
+from poetgen.text.script import HAN_RUN, simplify
+from poetgen.text.verse import tidy
+
+MAX_TITLE = 40
+MAX_CELLS = 120_000  # beam size times the form's length, which sets the cache's size
+_ABOUT_WORDS = 3
+
+
+@dataclass(frozen=True)
+class Brief:
+    request: Request
+    settings: Settings
+    demands: Demands
+    typed: dict[int, str]  # the fixed characters as the user typed them
+    title: str
+    traditional: bool
+    notes: tuple[str, ...]
+
+
+def _chinese(name: str, text: str) -> list[str]:
+    runs = HAN_RUN.findall(tidy(text))
+    if not runs or any(character.isalnum() for character in HAN_RUN.sub("", tidy(text))):
+        raise PoetgenError(f"{flag(name)} takes Chinese characters only, not {text}.")
+    return runs
+
+
+def resolve(request: Request) -> Brief:
+    settings = resolve_settings(request)
+    level = choose("rules", request.rules, LEVELS)
+    if level == "none" and (ignored := request.given("rhyme", "rhyme_book", "pattern")):
+        raise PoetgenError(f"{flag(ignored[0])} has no effect with --rules none. Remove one of them.")
+    form, typed, excused = _layout(request)
+    if request.pattern and form.family not in ("regulated", "line"):
+        raise PoetgenError(f"--pattern has no effect on {form.name}. Remove it.")
+    if settings.beam_size * form.size > MAX_CELLS:
+        raise PoetgenError(f"For {form.name}, --beam-size can be at most {MAX_CELLS // form.size:,}.")
+
+    keywords = list(dict.fromkeys(simplify(word) for text in request.keywords for word in _chinese("keywords", text)))
+    if len(keywords) > MAX_KEYWORDS:
+        raise PoetgenError(f"There are {len(keywords)} keywords; the limit is {MAX_KEYWORDS}.")
+    notes = []
+    title = simplify("".join(HAN_RUN.findall(tidy(request.title or ""))))
+    if len(title) > MAX_TITLE:
+        raise PoetgenError(
+            f"The title has {len(title)} characters; the limit is {MAX_TITLE}. For a sentence, use --about."
+        )
+    if request.title and not title:
+        notes.append(f"The title {request.title} has no Chinese characters, so it does not steer the poem.")
+    if request.about:
+        subject = find_subject(request.about, _ABOUT_WORDS)
+        if not subject.used:
+            raise PoetgenError(
+                f"--about found no word that a poem can use in “{request.about[:40]}”. Try --keyword or --title."
+            )
+        notes.append(subject.describe())
+        room = min(MAX_KEYWORDS, len(form.lengths)) - len(keywords)
+        keywords += [word for word in subject.used if word not in keywords][: max(0, room)]
+        title = title or "".join(list(subject.used)[-2:])
+
+    text = simplify("".join(typed.get(position, "_") for position in range(form.size)))
+    demands = Demands(
+        form=form,
+        book=find_book(request.rhyme_book or form.default_book),
+        level=level,
+        order=find_order(simplify(request.pattern.strip()), form.lengths[0]) if request.pattern else None,
+        rhyme=request.rhyme,
+        fixed={position: text[position] for position in sorted(typed)},
+        excused=excused,
+        keywords=tuple(keywords),
+        repeats=request.allow_repeats,
+    )
+    traditional = choose("script", request.script, ("simplified", "traditional")) == "traditional"
+    return Brief(request, settings, demands, typed, title, traditional, tuple(notes))
+
+
+def _layout(request: Request) -> tuple[Form, dict[int, str], frozenset[int]]:
+    """The form, the fixed characters, and which of them the acrostic alone fixes."""
+    form = find_form(request.form) if request.form else None
+    acrostic = "".join(_chinese("acrostic", request.acrostic)) if request.acrostic else ""
+    if request.acrostic_at and not acrostic:
+        raise PoetgenError("--acrostic-at has no effect without --acrostic.")
+    typed: dict[int, str] = {}
+    if request.template:
+        form, typed = read_template(request.template, form, 0 if form else min(len(acrostic), 8))
+    form = form or find_form("七绝" if len(acrostic) <= 4 else "七律")
+    placed = place_acrostic(acrostic, choose("acrostic_at", request.acrostic_at, ACROSTIC_PLACES), form)
+    for position, character in placed.items():
+        if simplify(typed.get(position, character)) != simplify(character):
+            raise ConflictError(
+                f"The acrostic puts {character} at {form.describe(position)}, where the template has {typed[position]}."
+            )
+    return form, {**placed, **typed}, frozenset(placed.keys() - typed.keys())

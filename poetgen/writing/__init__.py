@@ -1,0 +1,1 @@
+"""A brief -> searches -> poems."""
