@@ -1,0 +1,1 @@
+"""The command line: one small file per command. Each imports torch only when it runs."""

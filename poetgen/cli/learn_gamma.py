@@ -1,0 +1,52 @@
+"""poetgen learn-gamma"""
+
+from itertools import count
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from poetgen.cli import terminal
+from poetgen.errors import PoetgenError
+from poetgen.files import write_atomically
+
+
+def learn_gamma(
+    model: Annotated[Path, typer.Option(help="A folder from `poetgen train`. The policies are saved in it.")],
+    updates: Annotated[
+        int, typer.Option(min=1, max=100_000, help="Updates for each policy, of 32 searches each.")
+    ] = 50,
+    held_out: Annotated[int, typer.Option(min=2, max=1000, help="Prompts kept for the comparison.")] = 96,
+    seed: Annotated[int, typer.Option(min=0)] = 0,
+    device: Annotated[str, typer.Option(help="cpu, cuda, mps or auto.")] = "cpu",
+) -> None:
+    """Learn --gamma auto, position and prefix by REINFORCE, and compare them with every fixed γ."""
+    import safetensors.numpy
+
+    from poetgen.decoding.gamma import GRID, POLICY_FILE
+    from poetgen.requests.settings import LEARNED_GAMMAS
+
+    if (model / POLICY_FILE).exists():
+        raise PoetgenError(f"{model} already has learned policies. To learn them again, delete {model / POLICY_FILE}.")
+    from poetgen.lab.reinforce import GammaLab
+    from poetgen.model.device import pick_device
+    from poetgen.model.folder import load_model
+    from poetgen.model.native import NativeModel
+    from poetgen.poet import Poet
+
+    saved = load_model(model)
+    saved.transformer.to(pick_device(device))
+    lab = GammaLab(Poet(NativeModel(saved), model), seed, held_out)
+    with terminal.progress() as report:
+        done, total = count(1), len(LEARNED_GAMMAS) * (updates + 1) + len(GRID)
+
+        def advance() -> None:
+            report("Learning γ", next(done), total)
+
+        policies = {variant: lab.learn(variant, updates, advance) for variant in LEARNED_GAMMAS}
+        write_atomically(model / POLICY_FILE, safetensors.numpy.save(policies))
+        results = lab.evaluate(policies, advance)
+    terminal.emit(f"{'gamma':9}{'reward':>7}  against the best fixed, with a 95% interval")
+    for name, (reward, gap) in results.items():
+        assert gap is not None
+        terminal.emit(f"{name:9}{reward:7.3f}  {gap.mean:+.3f} ({gap.low:+.3f} to {gap.high:+.3f})")

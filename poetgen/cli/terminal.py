@@ -1,0 +1,101 @@
+"""Results go to standard output, and everything else to standard error. Users' text is never read as markup."""
+
+import gc
+import json
+import os
+import sys
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from poetgen.errors import PoetgenError
+from poetgen.files import write_atomically
+
+if TYPE_CHECKING:
+    from rich.console import Console
+
+
+def _console(stderr: bool) -> "Console":
+    from rich.console import Console
+
+    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+
+
+def results() -> "Console":
+    return _console(stderr=False)
+
+
+@cache
+def messages() -> "Console":
+    return _console(stderr=True)
+
+
+def wants_colour() -> bool:
+    return sys.stdout.isatty() and not os.environ.get("NO_COLOR") and os.environ.get("TERM") != "dumb"
+
+
+def silence(quiet: bool) -> None:
+    messages().quiet = quiet
+
+
+def emit(text: str) -> None:
+    print(text, flush=True)
+
+
+def emit_json(record: dict[str, Any]) -> None:
+    utf8 = (sys.stdout.encoding or "").lower().startswith("utf")
+    emit(json.dumps(record, ensure_ascii=not utf8, allow_nan=False))
+
+
+def say(text: str) -> None:
+    if "rich.console" in sys.modules:  # a progress bar may be on the screen
+        messages().print(text, soft_wrap=True)
+    else:
+        print(text, file=sys.stderr)
+
+
+@contextmanager
+def progress() -> Iterator[Callable[[str, float, float | None], None]]:
+    """Yields report(what, done, total). Without a terminal nothing is drawn."""
+    from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn
+
+    columns = (BarColumn(24), TaskProgressColumn(), TextColumn("{task.description}", markup=False))
+    console = messages()
+    with Progress(
+        *columns, console=console, transient=True, redirect_stdout=False, disable=not console.is_terminal
+    ) as bar:
+        task = bar.add_task("", total=None)
+
+        def report(what: str, done: float, total: float | None) -> None:
+            bar.tasks[0].total = total
+            bar.update(task, description=what, completed=done)
+
+        yield report
+
+
+@contextmanager
+def without_collection() -> Iterator[None]:
+    """Importing torch makes a million objects that never die; collecting among them is a fifth of the start-up."""
+    gc.disable()
+    try:
+        yield
+    finally:
+        gc.freeze()
+        gc.enable()
+
+
+def write_file(path: Path, text: str, encoding: str = "utf-8") -> None:
+    try:
+        write_atomically(path, text.encode(encoding))
+    except OSError as error:
+        raise PoetgenError(f"Cannot write {path}: {error.strerror}.") from error
+
+
+def check_writable(path: Path | None, suffixes: tuple[str, ...]) -> None:
+    """Before the work, not after it. The suffix also keeps a slip from overwriting some other kind of file."""
+    if path and (path.suffix.lower() not in suffixes or path.is_dir()):
+        raise PoetgenError(f"Cannot write {path}: give a file name that ends in {suffixes[0]}.")
+    if path and not path.parent.is_dir():
+        raise PoetgenError(f"Cannot write {path}: the folder {path.parent} does not exist.")

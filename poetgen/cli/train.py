@@ -1,0 +1,162 @@
+"""poetgen train"""
+
+import shlex
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import replace
+from pathlib import Path
+from threading import Event
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from poetgen.cli import terminal
+from poetgen.cli.options import Encoding, Label
+from poetgen.errors import PoetgenError
+from poetgen.paths import model_folder
+
+if TYPE_CHECKING:
+    import torch
+
+    from poetgen.corpus.prepare import Corpus
+    from poetgen.training.checkpoint import Source
+    from poetgen.training.run import Run
+
+
+def train(
+    corpus: Annotated[
+        list[Path] | None, typer.Argument(help="Files or folders of poems. Default: Tang and Song poetry, downloaded.")
+    ] = None,
+    preset: Annotated[
+        str | None,
+        typer.Option(help="smoke (1 minute), default (15), shipped, finetune, parallel, or a YAML file."),
+    ] = None,
+    minutes: Annotated[float | None, typer.Option(help="A time budget, which the schedule fits.")] = None,
+    steps: Annotated[int | None, typer.Option(help="A number of steps in its place: reproducible.")] = None,
+    out: Annotated[
+        Path | None, typer.Option("--out", "--output", "-o", help="A new folder. Default: the next runs/N.")
+    ] = None,
+    init: Annotated[str | None, typer.Option(help="Fine-tune this model: a folder, or default.")] = None,
+    resume: Annotated[Path | None, typer.Option(help="Continue the run in this folder.")] = None,
+    label: Label = None,
+    encoding: Encoding = None,
+    seed: Annotated[int | None, typer.Option(help="Seeds the weights and the order. Default: 0.")] = None,
+    device: Annotated[str, typer.Option(help="auto, cpu, cuda or mps.")] = "auto",
+) -> None:
+    """Train a model, on the default corpus if none is given."""
+    from poetgen.training.preset import load_preset
+
+    if minutes is not None and steps is not None:
+        raise PoetgenError("--minutes and --steps both set the run's length. Give one.")
+    if steps is not None and steps < 1:
+        raise PoetgenError(f"--steps must be 1 or more, not {steps}.")
+    budget = {"steps": steps} if steps else {"minutes": minutes, "steps": 0} if minutes is not None else {}
+    if resume:
+        fixed = {"--preset": preset, "--init": init, "--label": label, "--seed": seed}
+        if given := [name for name, value in fixed.items() if value is not None] + ["--out"] * (
+            out not in (None, resume)
+        ):
+            raise PoetgenError(f"--resume continues a run with its own settings and folder. Remove {given[0]}.")
+    else:
+        settings = replace(load_preset(preset or ("finetune" if init else "default")), **budget)  # type: ignore[arg-type]
+        out = _new_folder(out)
+
+    from poetgen.model.folder import load_model
+    from poetgen.training.checkpoint import Source, load_checkpoint
+    from poetgen.training.processes import joined
+    from poetgen.training.run import Run
+
+    paths = [str(path.resolve()) for path in corpus or ()]
+    with joined(device) as (where, first):
+        terminal.silence(not first)
+        if resume:
+            state, tensors = load_checkpoint(resume)
+            state.preset = replace(state.preset, **budget)  # type: ignore[arg-type]
+            state.source = replace(
+                state.source, paths=paths or state.source.paths, encoding=encoding or state.source.encoding
+            )
+            run = Run.resume(resume, _load(state.source), state, tensors, where)
+            state.finished = state.finished and not budget or state.progress >= 1
+        else:
+            assert out is not None
+            base = load_model(model_folder(init)) if init else None
+            source = Source(paths, label, encoding)
+            run = Run.start(out, _load(source), source, settings, seed or 0, where, base)
+            if first:
+                run.create_folder(base)
+        _train(run, where, first)
+
+
+def _new_folder(out: Path | None) -> Path:
+    if out is None:
+        return next(path for number in range(1, 10**6) if not (path := Path("runs", str(number))).exists())
+    if out.exists() and (not out.is_dir() or any(out.iterdir())):
+        raise PoetgenError(f"{out} already exists and is not empty. Choose a new --out, or continue it with --resume.")
+    return out
+
+
+def _load(source: "Source") -> "Corpus":
+    from poetgen.corpus.loading import load_corpus
+    from poetgen.render.corpus import corpus_report
+
+    with terminal.progress() as report:
+        corpus = load_corpus([Path(path) for path in source.paths], source.label_column, source.encoding, report)
+    terminal.messages().print(corpus_report(corpus))
+    return corpus
+
+
+def _train(run: "Run", device: "torch.device", first: bool) -> None:
+    from poetgen.render.curve import loss_curve
+    from poetgen.training.loop import Trainer
+
+    state, folder = run.state, shlex.quote(str(run.folder))
+    size = sum(weight.numel() for weight in run.model.parameters()) / 1e6
+    terminal.say(f"Training {size:.1f} million parameters on {device}, in {folder}.")
+    with _stop_on_signal() as stop, terminal.progress() as show:
+        for report in Trainer(run).steps(stop.is_set):
+            left = state.seconds * (1 - report.progress) / report.progress
+            status = f"step {state.step}  loss {report.loss:.2f}  {left // 60:.0f}:{int(left % 60):02d} left"
+            show(status, report.progress, 1)
+            if report.perplexity and first:
+                terminal.say(f"{report.progress:4.0%}  {status}  validation perplexity {report.perplexity:.1f}")
+                terminal.say(f"      {_sample(run)}")
+    if not first:
+        return
+    terminal.messages().print(loss_curve(state.metrics))
+    if not state.finished:
+        terminal.say("Stopped and saved. To go on:")
+        terminal.emit(f"poetgen train --resume {folder}")
+        return
+    if state.progress < 1:
+        terminal.say("Stopped early: the model had begun to overfit. The best one is kept.")
+    terminal.say(f"Best validation perplexity {state.best_perplexity:.1f}. To write with this model:")
+    terminal.emit(
+        f"poetgen generate {'--model' if run.model.causal else '--strategy mask-predict --parallel-model'} {folder}"
+    )
+
+
+def _sample(run: "Run") -> str:
+    from poetgen.model.folder import SavedModel
+    from poetgen.model.native import NativeModel
+    from poetgen.poet import Poet
+
+    if not run.model.causal:
+        return ""
+    poem = run.corpus.split.validation[run.state.step % len(run.corpus.split.validation)]
+    model = NativeModel(SavedModel(run.model, run.vocabulary, None, {}))
+    form = poem.kind.replace("律", "绝").replace("词", "忆江南")
+    (sample,) = Poet(model).generate(form=form, rules="none", strategy="top-p", seed=run.state.step)
+    return sample.text.replace("\n", "")
+
+
+@contextmanager
+def _stop_on_signal() -> Iterator[Event]:
+    """Ctrl-C and SIGTERM let the step end, so that the checkpoint is of a whole step."""
+    stop = Event()
+    previous = {number: signal.signal(number, lambda *_: stop.set()) for number in (signal.SIGINT, signal.SIGTERM)}
+    try:
+        yield stop
+    finally:
+        for number, handler in previous.items():
+            signal.signal(number, handler)

@@ -1,0 +1,1 @@
+"""Work built on the API: traces, comparisons, learning the diversity rate, and composing."""

@@ -1,0 +1,1 @@
+"""Rich tables and HTML, drawn from plain records."""
