@@ -1,11 +1,14 @@
-# The bidirectional model in models/parallel, for the non-autoregressive strategies.
-layers: 3
-width: 192
+# The bidirectional model in models/parallel. With --init default it starts from that model's first layers.
+layers: 4
+width: 256
 heads: 4
-ffn_width: 512
+ffn_width: 768
 latents: 32
-minutes: 10
-batch_tokens: 6144
-muon_rate: 0.02
-adam_rate: 0.008
+minutes: 8
+batch_tokens: 4096
+muon_rate: 0.006
+adam_rate: 0.002
+warmup_steps: 10
+decay_share: 0.8
 couplets: 0.1
+evaluate_every: 0.25

@@ -53,7 +53,7 @@ def run(arguments: list[str] | None = None) -> int:
     except (KeyboardInterrupt, typer.Abort):
         return 130
     except _UsageError as error:  # type: ignore[misc]
-        message = f"{error.format_message()} See `poetgen --help`."
+        message = f"{error.format_message().rstrip('.')}. See `poetgen --help`."
     except PoetgenError as error:
         message = str(error)
     except OSError as error:

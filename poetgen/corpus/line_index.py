@@ -50,10 +50,14 @@ class LineIndex:
 
     @classmethod
     def from_bytes(cls, data: bytes) -> "LineIndex":
-        return cls(np.frombuffer(data, "<u8"))
+        content = np.frombuffer(data, "<u8")
+        if len(content) < 2 or content[0] != len(content) - 1:
+            raise ValueError("the index of lines is cut short")
+        return cls(content[1:])
 
     def to_bytes(self) -> bytes:
-        return self.words.astype("<u8").tobytes()
+        """The number of words, and then the words."""
+        return len(self.words).to_bytes(8, "little") + self.words.astype("<u8").tobytes()
 
     def extended(self, lines: Iterable[str]) -> "LineIndex":
         index = LineIndex(self.words.copy())

@@ -64,7 +64,7 @@ def _verse_rows(rows: list[str]) -> list[bool]:
     for skip in range(min(_MOST_HEADINGS + 1, len(rows))):
         if _is_form(rows[skip:]) and len({bool(_PUNCTUATED.search(row)) for row in rows[skip:-1]}) <= 1:
             return [index >= skip for index in range(len(rows))]
-        if _PUNCTUATED.search(rows[skip]):
+        if rows[skip][-1] in ",。.!?;" or _is_even([rows[skip]]) or len(_lines([rows[skip]])) > 3:
             break  # verse has begun, and a damaged poem must not pass as a shorter one
     verse: list[bool] = []
     punctuated = any(_PUNCTUATED.search(row) for row in rows)
@@ -73,7 +73,9 @@ def _verse_rows(rows: list[str]) -> list[bool]:
         goes_on = index > 0 and verse[-1] and (rows[index - 1].endswith(",") or not punctuated)
         bare = bool(lines) and (sum(map(len, lines)) >= 20 or (not punctuated and _is_even(rows[index:])))
         marked = bool(_PUNCTUATED.search(row)) or _is_even([row]) or len(lines) > 3
-        verse.append(not _LABELLED.match(row) and bool(lines) and (marked or goes_on or bare))
+        verse.append(
+            not (_LABELLED.match(row) or row[0] + row[-1] == "《》") and bool(lines) and (marked or goes_on or bare)
+        )
     return verse
 
 

@@ -66,7 +66,7 @@ def search(decoder: Decoder, jobs: Sequence[Job], explain: bool = False) -> Iter
                 steps[p] = DeadEnd(history[alive], _last_straw(alive, masks))
                 cost[p] = np.inf
                 continue
-            removed = _likeliest_removed(logp, cost[p], masks) if explain else []
+            removed = _likeliest_removed(logp, cost[p], masks) if explain and masks else []
             choice.kept = choice.kept if explain else None  # [B, V] for every step is too much to hold unasked
             cost[p] = np.where(choice.alive, cost[p, choice.parent] - logp[choice.parent, choice.token], np.inf)
             parents[p] = choice.parent

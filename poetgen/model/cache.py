@@ -13,13 +13,25 @@ from poetgen.model.linear import Linear, fast_linear
 from poetgen.model.transformer import NORM_EPS, Block, Transformer
 
 
+
+class _Norm:
+    """RMSNorm in four operations. At this size each one's fixed cost outweighs its arithmetic."""
+
+    def __init__(self, weight: Tensor) -> None:
+        self.weight = weight * weight.shape[-1] ** 0.5
+        self.eps = weight.new_tensor((NORM_EPS * weight.shape[-1]) ** 0.5)
+
+    def __call__(self, x: Tensor, out: Tensor | None = None) -> Tensor:
+        return torch.div(x, torch.linalg.vector_norm(x, 2, -1, True).hypot_(self.eps), out=out).mul_(self.weight)
+
+
 @dataclass(frozen=True)
 class _Layer:
-    attention_norm: Tensor
+    attention_norm: _Norm
     qkv: Linear
-    qk_norm: Tensor  # [2 * heads, head_width]
+    qk_norm: _Norm
     out: Linear
-    ffn_norm: Tensor
+    ffn_norm: _Norm
     gate_up: Linear
     down: Linear
 
@@ -31,9 +43,8 @@ class StepWeights:
     def __init__(self, model: Transformer) -> None:
         self.shape = shape = model.shape
         self.embedding = model.embedding.weight.detach()
-        self.norm = model.norm.weight.detach()
+        self.norm = _Norm(model.norm.weight)
         self.logits = fast_linear(self.embedding)
-        self.eps = torch.tensor(NORM_EPS**0.5, device=self.norm.device)
         half = shape.head_width // 2
         self.turns = torch.complex(model.cos[:, :half], model.sin[:, half:])[:, None]  # [T, 1, half]
         # With each rotary pair side by side, RoPE is one complex product. Queries and keys move alike, so q·k stays.
@@ -44,21 +55,16 @@ class StepWeights:
             qkv[: 2 * shape.heads] = qkv[: 2 * shape.heads, paired]
             norms = torch.stack([block.q_norm.weight, block.k_norm.weight])[:, paired]
             return _Layer(
-                block.attention_norm.weight.detach(),
+                _Norm(block.attention_norm.weight),
                 fast_linear(qkv.flatten(0, 1)),
-                norms.repeat_interleave(shape.heads, 0),
+                _Norm(norms.repeat_interleave(shape.heads, 0)),
                 fast_linear(block.out.weight.detach()),
-                block.ffn_norm.weight.detach(),
+                _Norm(block.ffn_norm.weight),
                 fast_linear(block.gate_up.weight.detach()),
                 fast_linear(block.down.weight.detach()),
             )
 
         self.layers = [layer(block) for block in model.blocks if isinstance(block, Block)]
-
-    def normalize(self, x: Tensor, weight: Tensor) -> Tensor:
-        """RMSNorm in fewer operations than torch's own."""
-        rms: Tensor = torch.linalg.vector_norm(x, dim=-1, keepdim=True).mul_(x.shape[-1] ** -0.5).hypot_(self.eps)
-        return (x / rms).mul_(weight)
 
 
 class CachedDecoder:
@@ -70,7 +76,7 @@ class CachedDecoder:
     @torch.inference_mode()
     def __init__(self, weights: StepWeights, heads: Sequence[Sequence[int]], width: int, steps: int) -> None:
         self.weights, self.prompts, self.width = weights, len(heads), width
-        shape, device = weights.shape, weights.norm.device
+        shape, device = weights.shape, weights.embedding.device
         longest = max(map(len, heads))
         padding = torch.tensor([longest - len(head) for head in heads], device=device)
         self.real = (
@@ -102,6 +108,8 @@ class CachedDecoder:
 
     def _follow(self, parent: Ints) -> None:
         """A parent's first child takes over its cache row, so only the further children are copied."""
+        if (parent == np.arange(len(parent))).all():
+            return
         wanted = self.slots[parent]
         kept, first = np.unique(wanted, return_index=True)
         self.slots = wanted.copy()
@@ -127,26 +135,26 @@ class CachedDecoder:
         start, end = self.length, self.length + count
         self.length = end
         turns, visible = weights.turns[start:end], self._visible(start, end)
-        new = self.cache[start:end].permute(2, 1, 0, 3, 4)  # [layers, R, n, 2H, d]
-        past = self.cache[:end].permute(2, 1, 3, 0, 4)  # [layers, R, 2H, T, d]
-        per_layer = (part.unbind() for part in (*new.split(heads, 3), *past.split(heads, 2)))
+        # Every view is made once here, and not in each layer.
+        qkv = torch.empty(rows, count, 3 * heads, weights.shape.head_width, device=tokens.device)
+        flat, qk, kv = qkv.view(rows * count, -1), qkv[:, :, : 2 * heads], qkv[:, :, heads:]
+        pairs, queries = qk.view(torch.complex64), qkv[:, :, :heads].transpose(1, 2)
+        new = self.cache[start:end].permute(2, 1, 0, 3, 4).unbind()  # each [R, n, 2H, d]
+        past = self.cache[:end].permute(2, 1, 3, 0, 4).split(heads, 2)  # keys and values, each [layers, R, H, T, d]
 
         x = F.embedding(tokens.flatten(), weights.embedding)  # [R * n, width]
-        for layer, new_keys, new_values, keys, values in zip(weights.layers, *per_layer, strict=True):
-            qkv = layer.qkv(weights.normalize(x, layer.attention_norm)).view(rows, count, 3 * heads, -1)
-            qk, v = qkv.split_with_sizes([2 * heads, heads], 2)
-            qk = weights.normalize(qk, layer.qk_norm)
-            qk.view(torch.complex64).mul_(turns)
-            q, k = qk.split_with_sizes([heads, heads], 2)
-            new_keys.copy_(k)
-            new_values.copy_(v)
-            mixed = F.scaled_dot_product_attention(q.transpose(1, 2), keys, values, attn_mask=visible)
-            x += layer.out(mixed.transpose(1, 2).reshape(rows * count, -1))
-            gate, up = layer.gate_up(weights.normalize(x, layer.ffn_norm)).chunk(2, -1)
-            x += layer.down(F.silu(gate).mul_(up))
+        for layer, slot, keys, values in zip(weights.layers, new, past[0].unbind(), past[1].unbind(), strict=True):
+            flat.copy_(layer.qkv(layer.attention_norm(x)))
+            layer.qk_norm(qk, qk)
+            pairs.mul_(turns)
+            slot.copy_(kv)
+            mixed = F.scaled_dot_product_attention(queries, keys, values, visible)
+            x.add_(layer.out((mixed if count == 1 else mixed.transpose(1, 2)).reshape(x.shape)))
+            gate, up = layer.gate_up(layer.ffn_norm(x)).chunk(2, -1)
+            x.add_(layer.down(F.silu(gate).mul_(up)))
 
-        last = x[count - 1 :: count]
-        states = weights.normalize(last if order is None else last[torch.from_numpy(order)], weights.norm)
+        last = x if count == 1 else x[count - 1 :: count]
+        states = weights.norm(last if order is None or rows == 1 else last[torch.from_numpy(order)])
         return weights.logits(states).log_softmax(-1).cpu().numpy(), states.cpu().numpy()
 
     def _visible(self, start: int, end: int) -> Tensor | None:

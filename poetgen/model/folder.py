@@ -64,7 +64,9 @@ def save_model(folder: Path, model: Transformer, vocabulary: Vocabulary, trainin
         for stored, part in zip(names, weight.chunk(len(names)), strict=True):
             weights[stored] = part.to("cpu", torch.float16, copy=True)
     write_atomically(folder / _WEIGHTS, safetensors.torch.save(weights, {"format": "pt"}))
-    tokenizer_config = {"tokenizer_class": "PreTrainedTokenizerFast", "pad_token": PAD, "unk_token": UNKNOWN}
+    # A poem has no first or last token, but converters such as CTranslate2's need one named.
+    named = {"pad_token": PAD, "unk_token": UNKNOWN, "bos_token": PAD, "eos_token": PAD}
+    tokenizer_config = {"tokenizer_class": "PreTrainedTokenizerFast", **named}
     for name, content, indent in (
         ("config.json", _config(model.shape), 1),
         ("tokenizer.json", _tokenizer(vocabulary), None),

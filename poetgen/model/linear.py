@@ -19,7 +19,7 @@ def fast_linear(weight: Tensor) -> Linear:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 packed = torch.ops.quantized.linear_prepack_fp16(weight)
-            multiply = torch.ops.quantized.linear_dynamic_fp16.default
+            multiply = torch.ops.quantized.linear_dynamic_fp16.default._op  # without the Python wrapper
             return lambda x: multiply(x, packed)
         except (AttributeError, RuntimeError):
             pass  # this release of torch lacks the operator

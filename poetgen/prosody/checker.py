@@ -61,11 +61,13 @@ def _candidates(lengths: tuple[int, ...]) -> list[Form]:
     regulated = [_BY_SHAPE[lengths]] if lengths in _BY_SHAPE else []
     if len(lengths) == 1 and not regulated:  # typed without punctuation
         return [form for form in (*BUILT_IN, *tunes()) if form.size == size]
+    fitting = [tune for tune in tunes() if tune.size == size and _breaks_agree(tune, lengths)]
+    fitting.sort(key=lambda tune: tune.lengths != lengths)
     if not regulated and len(lengths) % 2 == 0 and set(lengths) in ({5}, {7}):
         name = f"{'五' if lengths[0] == 5 else '七'}言{'排律' if len(lengths) > 8 else '小律'}"
-        regulated = [replace(BUILT_IN[0], name=name, lengths=lengths)]
-    fitting = [tune for tune in tunes() if tune.size == size and _breaks_agree(tune, lengths)]
-    return regulated + sorted(fitting, key=lambda tune: tune.lengths != lengths)
+        longer = replace(BUILT_IN[0], name=name, lengths=lengths)
+        return [*(tune for tune in fitting if tune.lengths == lengths), longer]
+    return regulated + fitting
 
 
 def _breaks_agree(form: Form, lengths: tuple[int, ...]) -> bool:
@@ -105,7 +107,17 @@ def _judge_tune(verdict: Verdict, form: Form, book: Book, ends: list[list[Readin
         verdict.compare(line, pattern)
     for lines in form.rhyme_groups(book.name):
         readings = {line: [r for r in ends[line] if r.tone == patterns[line][-1]] for line in lines}
-        judge_rhymes(verdict, book, readings, main_class(list(readings.values())), lenient_first=False)
+        used_book, rhyme = book, main_class(list(readings.values()))
+        strays = any(each and rhyme not in (r.rhyme for r in each) for each in readings.values())
+        if strays and level == "standard" and book.name == "词林正韵":  # it splits classes that Song poets rhymed whole
+            older = find_book("平水韵")
+            theirs = {line: older.readings(simplify(verdict.lines[line][-1])) for line in lines}
+            shared = main_class(list(theirs.values()))
+            if all(shared in (r.rhyme for r in each) for each in theirs.values()):
+                used_book, rhyme, readings = older, shared, theirs
+                message = f"These rhymes span two parts of 词林正韵, but are all in {shared} of 平水韵."
+                verdict.notes.append(Finding("诗韵", lines[0] + 1, form.lengths[lines[0]], message))
+        judge_rhymes(verdict, used_book, readings, rhyme, lenient_first=False)
     # In 词, a line may repeat the rhyme of the line before (汴水流，泗水流).
     verdict.faults = [
         fault

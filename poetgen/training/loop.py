@@ -102,14 +102,16 @@ class Trainer:
             total += loss.detach()
         if self.processes > 1:
             distributed.all_reduce(total)
-        norm = nn.utils.clip_grad_norm_(model.parameters(), 1.0)
-        if not math.isfinite(total + norm):
-            raise PoetgenError(
-                f"The loss is no longer a number (NaN) at step {state.step + 1}. The last good checkpoint is kept in "
-                f"{self.run.folder}; try a preset with lower learning rates."
-            )
+        nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         warmup = min(1.0, (state.step + 1) / (preset.warmup_steps + 1))
         self.run.optimizer.step(state.step + 1, warmup * min(1.0, (1 - state.progress) / preset.decay_share))
+        # The weights too, since they are what a checkpoint would hold. They must also fit in fp16.
+        largest = torch.stack([weight.detach().abs().max() for weight in model.parameters()]).max()
+        if not (math.isfinite(total) and largest < torch.finfo(torch.float16).max):
+            raise PoetgenError(
+                f"Training diverged (NaN) at step {state.step + 1}. The last good checkpoint is kept in "
+                f"{self.run.folder}; try a preset with lower learning rates."
+            )
         state.step += 1
         state.tokens += sum(len(tokens) - 1 for rows in drawn for tokens, _ in rows)
         return float(total)

@@ -51,14 +51,18 @@ class Run:
                 f"Training needs at least 2 poems, and {len(corpus.poems)} were kept. `poetgen data inspect` says why."
             )
         characters, styles = characters_and_styles(corpus)
+        vocabulary = new_vocabulary(characters, styles)
         if base:
             vocabulary = base.vocabulary.extended([*map(style_token, styles), *characters])
-            sizes = {name: size for name, size in asdict(base.transformer.shape).items() if name != "vocab_size"}
-            preset = replace(preset, **sizes, latents=len(base.vocabulary.latents))
-        else:
-            vocabulary = new_vocabulary(characters, styles)
-            if preset.latents:
-                vocabulary = vocabulary.extended([MASK, *map(latent_token, range(preset.latents))])
+            shape = base.transformer.shape
+            # A bidirectional model may start from a causal one's first layers.
+            converting = preset.latents and base.transformer.causal
+            layers = min(preset.layers, shape.layers) if converting else shape.layers
+            latents = preset.latents if converting else len(base.vocabulary.latents)
+            preset = replace(preset, layers=layers, width=shape.width, heads=shape.heads, ffn_width=shape.ffn_width)
+            preset = replace(preset, latents=latents)
+        if preset.latents:
+            vocabulary = vocabulary.extended([MASK, *map(latent_token, range(preset.latents))])
         run = cls(folder, corpus, RunState(preset, source, corpus.fingerprint, seed, vocabulary.tokens), device)
         if base:
             run._inherit(base)
@@ -76,6 +80,8 @@ class Run:
         run = cls(folder, corpus, state, device)
         for name, tensor in run._tensors().items():
             tensor.copy_(tensors[name])
+        for leftover in folder.glob(".*.partial"):  # from a run that was killed while it wrote
+            leftover.unlink(missing_ok=True)
         return run
 
     def create_folder(self, base: SavedModel | None) -> None:
@@ -104,7 +110,7 @@ class Run:
         return {**self.model.state_dict(), **self.optimizer.state}
 
     def _inherit(self, base: SavedModel) -> None:
-        """A new character starts as <unk>, which stood for it until now; a new style as the mean of the styles."""
+        """A new character starts as <unk>, which stood for it until now; any other token as the mean style."""
         state = base.transformer.state_dict()
         old = state["embedding.weight"]
         styles = base.vocabulary.encode(map(style_token, base.vocabulary.styles)) or [base.vocabulary.unknown]
@@ -112,4 +118,5 @@ class Run:
             old[base.vocabulary.unknown] if len(token) == 1 else old[styles].mean(0)
             for token in self.vocabulary.tokens[len(old) :]
         ]
-        self.model.load_state_dict({**state, "embedding.weight": torch.vstack([old, *added])})
+        inherited = {name: state[name] for name in self.model.state_dict()}
+        self.model.load_state_dict({**inherited, "embedding.weight": torch.vstack([old, *added])})

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from poetgen.model.interface import Ints
+from poetgen.model.interface import Ints, Mask
 from poetgen.prosody.books import Book, word_tones
 
 LEVEL, OBLIQUE, EITHER = 1, 2, 3  # a set of tones is two bits
@@ -42,6 +42,8 @@ class Sounds:
             tokens = [ids[character] for character in characters if character in ids]
             self.members[tone_bits(tone)][book.classes.index(rhyme), tokens] = True
             self.tones[tokens] |= tone_bits(tone)
+        self.classes = {tone: np.ascontiguousarray(members.T) for tone, members in self.members.items()}  # [V, C]
+        self.class_sizes = {tone: members.sum(1) for tone, members in self.members.items()}
 
         # A word may settle its second character's tone outright, or narrow its first's in hindsight.
         words: dict[int, list[int]] = {}
@@ -56,7 +58,7 @@ class Sounds:
         self._starts = np.searchsorted(self._pairs, np.arange(size + 1) * size)
         self.second_tokens = self._pairs % size
 
-    def in_context(self, tokens: Ints, joined: Ints) -> Ints:
+    def in_context(self, tokens: Ints, joined: Mask) -> Ints:
         """tokens: [B, t] -> their tones. joined: [t - 1], whether each token can make a word with the next."""
         tones = self.tones[tokens]
         pairs = tokens[:, :-1] * len(self.tones) + tokens[:, 1:]

@@ -22,7 +22,7 @@ from poetgen.decoding.constraints.originality import Originality
 from poetgen.decoding.constraints.repeats import NoRepeats
 from poetgen.decoding.constraints.rhyme import Rhyme
 from poetgen.decoding.constraints.rhyme_groups import rhyme_groups
-from poetgen.decoding.constraints.tones import Tones, plan_patterns, to_plans
+from poetgen.decoding.constraints.tones import Tones, plan_patterns, to_plans, word_joints
 from poetgen.errors import ConflictError, PoetgenError
 from poetgen.model.interface import Ints
 from poetgen.prosody.forms import Form
@@ -102,12 +102,13 @@ def _assemble(
     groups = rhyme_groups(demands, plans, fixed, tokens, echoes) if ruled else []
 
     sounds = alphabet.sounds(book)
-    heard = given_tones(form, book, fixed) if fixed else []
+    blank = int(alphabet.is_character.argmin())
+    heard = sounds.in_context(np.array([[tokens.get(at, blank) for at in range(form.size)]]), word_joints(form))[0]
     for position, token in tokens.items():  # the user's characters stay, whatever their tone
-        plans[plans[:, position] & sounds.tones[token] & tone_bits(heard[position][0]) == 0, position] = EITHER
+        plans[plans[:, position] & sounds.tones[token] & heard[position] == 0, position] = EITHER
     for target, source in echoes.items():
         both = plans[:, source] & plans[:, target]
-        plans[:, source], plans[:, target] = np.where(both, both, plans[:, source]), EITHER
+        plans[:, source], plans[:, target] = np.where(both, both, plans[:, source]), np.where(both, both, EITHER)
     tones = Tones(form, sounds, plans, [group.optional for group in groups if group.optional is not None])
 
     words = [[alphabet.ids[character] for character in word] for word in keywords]

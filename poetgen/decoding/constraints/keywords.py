@@ -54,8 +54,14 @@ class Keywords:
                 self.fixed.get(at, token) == token and at not in self.echoes
                 for at, token in zip(span, word, strict=True)
             ):
-                tones = self.tones.sounds.in_context(word[None], self.tones.joined[start : span[-1]])[0]
-                fits[start] = self.tones.accepts[span, tones].all(0)
+                # A fixed neighbour may make a word with it, and so settle a tone.
+                before, after = ([self.fixed[at]] if at in self.fixed else [] for at in (start - 1, span.stop))
+                wider = range(start - len(before), span.stop + len(after))
+                text = np.array([[*before, *word, *after]])
+                tones = self.tones.sounds.in_context(text, self.tones.joined[wider[0] : wider[-1]])[0]
+                fits[start] = self.tones.accepts[wider, tones].all(0)
+                if not before:  # its first character must pass as it is written, before the next can settle it
+                    fits[start] &= self.tones.accepts[start, self.tones.sounds.tones[word[0]]]
         return fits
 
     def _deadlines(self, one_a_line: bool) -> Ints:

@@ -24,9 +24,13 @@ class Rhyme:
     def __init__(self, groups: list[RhymeGroup], tones: Tones, spoken_for: Mask, distinct: bool) -> None:
         """`spoken_for` [V] are tokens that cannot be counted on. With `distinct`, no token at all comes twice."""
         self.groups, self.tones, self.distinct = groups, tones, distinct
-        self.members = tones.sounds.members
-        self.usable = {tone: members & ~spoken_for for tone, members in self.members.items()}
-        self.supply = {tone: members.sum(1) for tone, members in self.usable.items()}  # [C]
+        sounds = tones.sounds
+        self.members, self.classes = sounds.members, sounds.classes
+        self.usable = {tone: classes.copy() for tone, classes in self.classes.items()}  # [V, C]
+        self.supply = {}  # [C]
+        for tone, usable in self.usable.items():
+            self.supply[tone] = sounds.class_sizes[tone] - usable[spoken_for].sum(0)
+            usable[spoken_for] = False
 
     def allowed(self, tokens: Ints) -> Mask | None:
         position = tokens.shape[1]
@@ -67,18 +71,18 @@ class Rhyme:
         classes = np.repeat(group.classes[None], len(tokens), 0)
         done = [slot for slot in group.slots if slot < written]
         for slot in done:
-            classes &= self.members[group.slots[slot]].T[tokens[:, slot]]
+            classes &= self.classes[group.slots[slot]][tokens[:, slot]]
         if group.optional is not None and group.optional < written:
             done.append(end := group.optional)
             level = self.tones.sounds.in_context(tokens[:, end - 1 : end + 1], np.ones(1, bool))[:, 1] == LEVEL
-            classes &= self.members[LEVEL].T[tokens[:, end]] | ~level[:, None]
+            classes &= self.classes[LEVEL][tokens[:, end]] | ~level[:, None]
         rhymes = tokens[:, done]
         needed = [tone for slot, tone in group.slots.items() if slot >= written] + [LEVEL] * (
             position == group.optional
         )
         spare = np.full(classes.shape, 1 << 20)
         for tone in set(needed):
-            spent = self.usable[tone].T[tokens if self.distinct else rhymes].sum(1)
+            spent = self.usable[tone][tokens if self.distinct else rhymes].sum(1)
             spare = np.minimum(spare, self.supply[tone] - spent - needed.count(tone))
         return classes & (spare >= 0), rhymes, spare
 
@@ -98,6 +102,5 @@ class Rhyme:
 
     def _could_run_out(self, tokens: Ints, group: RhymeGroup, tone: int) -> bool:
         """A quick test that spares most steps the exact count."""
-        thin = group.classes & (self.supply[tone] > 0) & (self.supply[tone] <= tokens.shape[1] + len(group.slots))
-        spent = self.usable[tone][thin].T[tokens].sum(1)
-        return bool((self.supply[tone][thin] - spent <= len(group.slots)).any())
+        spare = self.supply[tone] - self.usable[tone][tokens].sum(1)
+        return bool((group.classes & (self.supply[tone] > 0) & (spare <= len(group.slots))).any())

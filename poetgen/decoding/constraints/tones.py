@@ -40,13 +40,18 @@ def plan_patterns(form: Form, level: str, order: str | None = None) -> list[str]
     return patterns
 
 
+def word_joints(form: Form) -> Mask:
+    """[N - 1]: whether each position can make a word with the next."""
+    return np.array([can_be_word(column, 2, form.lengths[line]) for line, column in form.places[:-1]], bool)
+
+
 class Tones:
     name = "tone"
 
     def __init__(self, form: Form, sounds: Sounds, plans: Ints, unambiguous: Collection[int] = ()) -> None:
         """At the `unambiguous` positions the tone decides whether the line rhymes, so it must be just one."""
         self.sounds, self.plans, self.unambiguous = sounds, plans, unambiguous
-        self.joined = np.array([can_be_word(column, 2, form.lengths[line]) for line, column in form.places[:-1]], bool)
+        self.joined = word_joints(form)
         # A free slot takes anything, even a character whose tone is unknown.
         self.accepts = (plans.T[:, None] & _SETS[:, None] > 0) | (plans.T[:, None] == EITHER)  # [N, tone set, K]
         self._rejects = np.packbits(~self.accepts, axis=-1)

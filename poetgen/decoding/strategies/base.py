@@ -8,6 +8,8 @@ import numpy as np
 
 from poetgen.model.interface import Floats, Ints, Mask
 
+_BLOCK = 256
+
 
 class Beam(NamedTuple):
     tokens: Ints  # [B, t]
@@ -58,7 +60,9 @@ class Strategy(ABC):
 def lowest(keys: Floats, count: int) -> tuple[Ints, Ints]:
     """The rows and columns of the `count` lowest finite keys, in order. Ties go to the lower row, then column."""
     flat = keys.ravel()
-    bound = np.partition(flat, count - 1)[count - 1] if count < len(flat) else np.inf
+    # The minima of `count` blocks are `count` keys, so their largest bounds the answer, and is far quicker to find.
+    minima = np.minimum.reduceat(flat, np.arange(0, len(flat), _BLOCK)) if len(flat) > 4 * count * _BLOCK else flat
+    bound = np.partition(minima, count - 1)[count - 1] if count < len(minima) else np.inf
     within = np.flatnonzero(flat <= min(bound, np.finfo(flat.dtype).max))
     rows, columns = np.divmod(within[np.argsort(flat[within], kind="stable")[:count]], keys.shape[1])
     return rows, columns

@@ -1,0 +1,43 @@
+"""Whole processes: median time and peak memory. Use an otherwise idle machine.
+
+python -m scripts.benchmark.startup
+"""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from pathlib import Path
+from statistics import median
+
+from poetgen.corpus.loading import load_corpus
+
+ROUNDS = 5
+
+
+def measure(command: list[str]) -> tuple[float, float]:
+    began = time.perf_counter()
+    process = subprocess.Popen([sys.executable, *command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    _, status, usage = os.wait4(process.pid, 0)
+    assert os.waitstatus_to_exitcode(status) in (0, 1), command
+    return time.perf_counter() - began, usage.ru_maxrss / 1024
+
+
+def main() -> None:
+    commands = {"import torch": ["-c", "import torch"]}
+    for arguments in ("generate", "--help", "check 白日依山尽，黄河入海流。", "forms", "rhymes 东"):
+        commands[arguments.split()[0]] = ["-m", "poetgen", *arguments.split()]
+    runs = [{name: measure(command) for name, command in commands.items()} for _ in range(ROUNDS)]
+    for name in commands:
+        seconds, megabytes = (median(values) for values in zip(*(run[name] for run in runs), strict=True))
+        ratio = median(run[name][0] / run["import torch"][0] for run in runs)
+        print(f"{name:14}{seconds:6.2f} s {megabytes:5.0f} MB  {ratio:.2f} of import torch")
+    with tempfile.TemporaryDirectory() as folder:
+        path = Path(folder, "poems.txt")
+        path.write_text("\n".join(poem.text for poem in load_corpus().split.train[::20][:10_000]), encoding="utf-8")
+        print(f"check, 10,000 poems: {measure(['-m', 'poetgen', 'check', str(path)])[0]:.1f} s")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,106 @@
+"""The cache against a plain forward pass, and both against transformers."""
+
+import numpy as np
+import pytest
+import torch
+from transformers import AutoModelForCausalLM, AutoTokenizer, LogitsProcessor
+
+from poetgen import Request
+from poetgen.model.cache import CachedDecoder, StepWeights
+from poetgen.model.transformer import Shape, Transformer
+from poetgen.paths import MODELS
+from poetgen.requests.settings import STRATEGIES
+
+
+@pytest.fixture(scope="module")
+def oracle():
+    return AutoModelForCausalLM.from_pretrained(MODELS / "default").eval()
+
+
+def test_the_cache_follows_swapped_parents_and_padded_prompts():
+    torch.manual_seed(0)
+    model = Transformer(Shape(11, 2, 16, 2, 24))
+    for weight in model.parameters():
+        torch.nn.init.normal_(weight, 0.1, 0.5)
+    rng, heads = np.random.default_rng(0), [[1, 2, 3, 4], [5]]
+    decoder = CachedDecoder(StepWeights(model), heads, 4, 12)
+    rows = [[head] * 4 for head in heads]
+    for count in (1, 1, 2, 1, 3, 1):
+        parent, tokens = rng.integers(4, size=(2, 4)), rng.integers(11, size=(2, 4, count))
+        decoder.advance(parent, tokens)
+        rows = [[rows[p][parent[p, b]] + tokens[p, b].tolist() for b in range(4)] for p in range(2)]
+        for p in range(2):
+            plain = model.logits(model(torch.tensor(rows[p])))[:, -1].log_softmax(-1)
+            np.testing.assert_allclose(decoder.logp[p], plain.detach(), atol=1e-4)
+
+
+def test_transformers_loads_the_folder_and_gives_the_same_logits(poet, oracle):
+    (poem,) = poet.generate(strategy="greedy", title="春晓", keywords=["梅花"], style="唐")
+    tokens, ours = torch.tensor([poem.token_ids]), poet.model.transformer
+    with torch.no_grad():
+        torch.testing.assert_close(ours.logits(ours(tokens)), oracle(tokens).logits, atol=2e-4, rtol=0)
+    tokenizer = AutoTokenizer.from_pretrained(MODELS / "default")
+    assert tokenizer.decode([poem.token_ids[index] for index in poem.scored]) == "".join(poem.lines)
+    assert tokenizer(tokenizer.decode(poem.token_ids))["input_ids"] == poem.token_ids
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_costs_equal_a_rescoring_by_transformers_over_a_whole_qilv(poet, oracle, strategy):
+    for poem in poet.generate(form="七律", strategy=strategy, n=2, seed=1, acrostic="王鑫"):
+        with torch.no_grad():
+            logp = oracle(torch.tensor([poem.token_ids])).logits[0].log_softmax(-1)
+        assert poem.cost == pytest.approx(-sum(logp[i - 1, poem.token_ids[i]].item() for i in poem.scored), abs=0.005)
+
+
+class ShapeOnly(LogitsProcessor):
+    """Characters where the poem has them, and each line's marker at no cost."""
+
+    def __init__(self, poem, is_character):
+        self.poem, self.is_character = poem, torch.from_numpy(is_character)
+
+    def __call__(self, tokens, scores):
+        if tokens.shape[1] in self.poem.scored:
+            return scores.masked_fill(~self.is_character, -torch.inf)
+        forced = torch.full_like(scores, -torch.inf)
+        forced[:, self.poem.token_ids[tokens.shape[1]]] = 0
+        return forced
+
+
+@pytest.mark.parametrize("form", ["line5", "五绝"])
+def test_beam_equals_the_beam_search_of_transformers(poet, oracle, form):
+    poems = poet.generate(form=form, strategy="beam", beam_size=8, n=8, rules="none")
+    first = poems[0]
+    theirs = oracle.generate(
+        torch.tensor([first.token_ids[: first.scored[0]]]),
+        logits_processor=[ShapeOnly(first, poet.maker.alphabet.is_character)],
+        max_length=len(first.token_ids),
+        num_beams=8,
+        num_return_sequences=8,
+        length_penalty=0.0,
+        do_sample=False,
+    )
+    assert theirs.tolist() == [poem.token_ids for poem in poems]
+
+
+@pytest.mark.parametrize("strategy", ["auto", "top-p", "group-beam", "stochastic-beam"])
+def test_a_prompt_in_a_batch_equals_that_prompt_alone(poet, strategy):
+    requests = [
+        Request(form="五绝", strategy=strategy, seed=seed, title=title)
+        for seed, title in enumerate([None, "江上送友人", "雪"])
+    ]
+    together = [result.poems[0].lines for result in poet.write_batch(requests)]
+    assert together == [poet.write(request).poems[0].lines for request in requests]
+
+
+@pytest.mark.parametrize("strategy", ["top-k", "top-p", "stochastic-beam"])
+def test_long_cold_runs_stay_finite(poet, strategy):
+    (poem,) = poet.generate(form="沁园春", strategy=strategy, temperature=0.01, seed=0)
+    assert np.isfinite([poem.cost, *poem.details.values()]).all()
+
+
+@pytest.mark.parametrize("device", ["cuda", "mps"])
+def test_an_accelerator_gives_the_same_poem(poet, device):
+    if not (torch.cuda.is_available() if device == "cuda" else torch.backends.mps.is_available()):
+        pytest.skip(f"no {device} here")
+    (there,), (here,) = (each.generate(strategy="beam") for each in (type(poet).load(device=device), poet))
+    assert there.lines == here.lines

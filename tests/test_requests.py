@@ -1,0 +1,179 @@
+"""Saying what the poem should be."""
+
+import json
+
+import pytest
+
+from poetgen import ConflictError, Request
+from poetgen.corpus.cleaning import clean
+from poetgen.corpus.readers import read_entries
+from poetgen.paths import DATA
+from poetgen.prosody.books import find_book
+from poetgen.prosody.rules import can_be_word
+from poetgen.requests.about import find_subject
+from poetgen.requests.settings import STRATEGIES
+from poetgen.requests.template import read_template
+from poetgen.text.script import simplify
+from poetgen.text.traditional import to_traditional
+from tests.helpers import faults, process
+
+each_strategy = pytest.mark.parametrize("strategy", STRATEGIES)
+
+
+@each_strategy
+def test_four_keywords_appear_whole_at_a_phrase(poet, strategy):
+    words = ["梅花", "故乡", "洞庭湖", "雪"]
+    for poem in poet.generate(keywords=words, strategy=strategy, n=2, seed=0):
+        assert faults(poem) == []
+        for word in words:
+            assert any(can_be_word(line.find(word), len(word), 7) for line in poem.lines)
+
+
+@each_strategy
+def test_everything_at_once(poet, strategy):
+    options = {"title": "秋夜", "style": "杜甫", "acrostic": "张三丰", "keyword": "明月", "rhyme": "阳"}
+    (poem,) = poet.generate(template="_______，__江____。", strategy=strategy, seed=0, **options)
+    assert [line[0] for line in poem.lines[:3]] == list("张三丰") and poem.lines[1][2] == "江"
+    assert "明月" in poem.text and faults(poem) == []
+
+
+@pytest.mark.parametrize(
+    ("given", "shown"), [("谁问归期", "谁问归期"), ("龍飛鳳舞", "龙飞凤舞"), ("王鑫𠀀", "王鑫𠀀"), ("沈乾昇", "沈乾昇")]
+)
+def test_acrostic_heads(poet, given, shown):
+    (poem,) = poet.generate(acrostic=given, strategy="beam")
+    assert "".join(line[0] for line in poem.lines).startswith(shown)
+    assert faults(poem) == [] and "<" not in poem.text
+
+
+def test_acrostic_ends_and_diagonal(poet):
+    (ends,) = poet.generate(acrostic="生日快乐", acrostic_at="end", strategy="greedy")
+    assert "".join(line[-1] for line in ends.lines) == "生日快乐" and ends.notes
+    (diagonal,) = poet.generate(acrostic="山高水长", acrostic_at="diagonal", strategy="greedy")
+    assert "".join(line[number] for number, line in enumerate(diagonal.lines)) == "山高水长"
+
+
+@pytest.mark.parametrize(
+    ("template", "form", "fixed"),
+    [
+        ("孤舟_____，_______。…", "七绝", {0: "孤", 1: "舟"}),
+        ("孤舟＿?？□_，", "七绝", {0: "孤", 1: "舟"}),
+        ("孤舟", "七绝", {0: "孤", 1: "舟"}),
+        ("_____,____江", "五绝", {9: "江"}),
+        ("_ _ _ _ 江，", "五绝", {4: "江"}),
+        ("_____ _____ _____ _____ 山", "五律", {20: "山"}),
+        ("___，_____。_______，_______。____江。", "忆江南", {26: "江"}),
+    ],
+)
+def test_templates(template, form, fixed):
+    found, characters = read_template(template, None)
+    assert (found.name, characters) == (form, fixed)
+
+
+def test_half_width_punctuation_gives_the_same_poem(poet):
+    first, second = (poet.generate(template=f"孤舟泊晚江{mark}", seed=1)[0] for mark in ",，")
+    assert first.lines == second.lines and first.lines[0] == "孤舟泊晚江"
+
+
+def test_the_model_is_told_what_lies_ahead(poet):
+    (poem,) = poet.generate(template="_____，___江_。", strategy="greedy")
+    assert poet.model.vocabulary.ids["江"] in poem.token_ids[: poem.scored[0]]
+
+
+def test_the_users_faults_are_kept_and_named_and_the_rest_is_right(poet):
+    (poem,) = poet.generate(template="碧河入海流，", strategy="beam")
+    assert [fault[:2] for fault in faults(poem)] == [("孤平", 1)]
+    assert "孤平" in poem.notes[0]
+
+
+def test_rhymes_that_clash_are_both_named(poet):
+    with pytest.raises(ConflictError, match="江.*秋"):
+        poet.generate(template="_____，____江。_____，____秋。")
+    with pytest.raises(ConflictError, match="东.*秋"):
+        poet.generate(template="_____，____秋。", rhyme="东")
+
+
+def test_it_does_not_recite(poet):
+    assert all(line in poet.model.lines for line in ("白日依山尽", "黄河入海流", "奔流到海不复回"))
+    for poem in poet.generate(template="白日依山尽，", strategy="beam", n=20):
+        assert not any(line in poet.model.lines for line in poem.lines[1:])
+    assert poet.generate(template="白日依山尽，黄河_海流", strategy="beam")[0].lines[1] != "黄河入海流"
+
+
+def test_no_looping_but_reduplication(poet):
+    (poem,) = poet.generate(template="山", strategy="beam")
+    assert len(set("".join(poem.lines))) >= 26
+    (poem,) = poet.generate(template="萧萧", strategy="beam")
+    assert poem.lines[0].startswith("萧萧") and faults(poem) == []
+
+
+@each_strategy
+@pytest.mark.parametrize("first", ["无边落木萧萧下", "春风得意马蹄疾", "一二三四五六七"])
+def test_a_couplet_answers_its_first_line(poet, strategy, first):
+    (poem,) = poet.generate(form="couplet7", template=first, strategy=strategy, seed=0)
+    second, book = poem.lines[1], find_book("平水韵")
+    for index in (1, 3, 5, 6):
+        (above, _), (below, _) = (book.tones_in_line(line)[index] for line in poem.lines)
+        assert set(above + below) == {"P", "Z"}
+    assert not set(first) & set(second)
+    assert [first.index(c) for c in first] == [second.index(c) for c in second]
+
+
+def test_about_maps_modern_words_and_says_which(cli):
+    assert list(find_subject("下班路上看到晚霞，想起老家", 3).used) == ["归途", "晚霞", "故园"]
+    result = cli("generate", "--about", "下班路上看到晚霞，想起老家", "--seed", 0)
+    assert "老家 → 故园" in result.err and "故园" in result.out and "晚霞" in result.out
+
+
+def test_a_title_steers_the_poem(poet):
+    def mentions(title):
+        return sum(bool(set(poem.text) & set("钓渔蓑舟竿")) for poem in poet.generate(title=title, n=6, seed=0))
+
+    assert mentions("渔父") >= 5 > mentions("牡丹")
+
+
+def test_a_style_changes_the_cost(poet, cli):
+    poems = [clean(entry) for entry in read_entries(DATA / "held_out_sample.txt")]  # five in six are Song
+    tang, song = (sum(score.cost for score in poet.score(poems, style)) for style in ("唐代", "宋"))
+    assert song < tang
+    assert {"唐", "宋", "杜甫", "王维", "陆游"} <= set(cli("styles").out.split())
+
+
+def test_traditional_script_is_chosen_in_context(poet):
+    lines = ["白发三千丈", "花发满枝头", "白云千万里", "人云亦如此", "梦里不知身", "雨后见皇后"]
+    expected = ["白髮三千丈", "花發滿枝頭", "白雲千萬里", "人云亦如此", "夢裏不知身", "雨後見皇后"]
+    assert [to_traditional(line) for line in lines] == expected
+    plain, traditional = (poet.generate(acrostic="龍飛", seed=0, script=s)[0] for s in ("simplified", "traditional"))
+    assert traditional.text.startswith("龍") and simplify(traditional.text).replace("著", "着") == plain.text
+
+
+def test_input_gives_a_row_for_each_request(cli, tmp_path):
+    requests = [{}, {"keywords": ["梅花"], "form": "五绝"}, {"form": "没有"}, {}, {"top_k": "many"}]
+    path = tmp_path / "requests.jsonl"
+    path.write_text("\n".join([*map(json.dumps, requests), "", "{broken"]))
+    rows = cli("generate", "--input", path, "--seed", 5, "--strategy", "top-k").rows
+    assert ["error" in row for row in rows] == [False, False, True, False, True, True]
+    assert "梅花" in "|".join(rows[1]["lines"]) and rows[5]["error"]["row"] == 7
+    assert rows[0]["lines"] != rows[3]["lines"]
+    assert (
+        cli("generate", "--strategy", "top-k", "--seed", rows[3]["seed"], "--json").rows[0]["lines"] == rows[3]["lines"]
+    )
+
+
+def test_a_reported_seed_reproduces_the_run(cli):
+    first = cli("generate")
+    assert cli("generate", *first.err.split()).out == first.out != cli("generate").out
+
+
+@each_strategy
+def test_n_gives_distinct_poems_or_a_reason(poet, strategy):
+    result = poet.write(Request(form="line5", strategy=strategy, n=25, seed=0))
+    assert len({poem.text for poem in result.poems}) == len(result.poems)
+    assert (len(result.poems) == 25) != any("of 25" in note for note in result.notes)
+    assert len(result.poems) == 25 or strategy in ("greedy", "parallel", "parallel-latent", "mask-predict")
+
+
+@pytest.mark.parametrize(("env", "encoding"), [({"LC_ALL": "C"}, "utf-8"), ({"PYTHONIOENCODING": "gbk"}, "gb18030")])
+def test_any_locale(env, encoding):
+    result = process("generate", "--keyword", "秋", "--strategy", "greedy", env=env)
+    assert result.returncode == 0 and "秋" in result.stdout.decode(encoding)
