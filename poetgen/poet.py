@@ -31,7 +31,7 @@ from poetgen.writing.strategies import StrategyMaker
 from poetgen.writing.task import Task, find_style
 
 _STREAM_BATCH = 64
-_HUB_NAME = re.compile(r"[A-Za-z0-9][\w.-]*/[\w.-]+", re.ASCII)
+_HUB_NAME = re.compile(r"(?!runs/|models/)[A-Za-z0-9][\w.-]*/[\w.-]+", re.ASCII)
 
 
 @dataclass
@@ -149,6 +149,9 @@ class Poet:
         try:
             for index in range(1 if task.settings.strategy == "parallel" else task.missing):
                 z = None if task.settings.strategy == "parallel" else writer.model.draw_latent(task.rng(index))
+                if z in task.latents:  # the same z gives the same poem
+                    continue
+                task.latents.add(z)
                 drafts = writer.drafts(task.brief.demands, task.prompt, z, task.settings.rounds)
                 result.drafts = result.drafts or drafts
                 tokens = model.vocabulary.encode(drafts[-1].text)

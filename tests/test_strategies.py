@@ -14,7 +14,7 @@ from poetgen.decoding.strategies.sampling import Sampler
 from poetgen.decoding.strategies.stochastic import StochasticBeamSearch, importance_weights
 from poetgen.errors import ConflictError
 from poetgen.prosody.forms import Form
-from tests.helpers import Allow, TableModel, TableDecoder, live_rows
+from tests.helpers import Allow, TableDecoder, TableModel, live_rows
 
 rng = np.random.default_rng
 MODELS = [TableModel(5, 4, seed) for seed in range(4)]

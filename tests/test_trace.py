@@ -112,7 +112,8 @@ def test_the_page_in_a_browser(cli, tmp_path):
         slider.value = 10; slider.dispatchEvent(new Event("input"));
         document.querySelector(".node.winner").dispatchEvent(new Event("mouseenter"));
         const colours = new Set([...document.querySelectorAll("circle")].map(each => each.getAttribute("stroke")));
-        document.title = JSON.stringify([...seen, shown(), document.querySelectorAll(".node.winner").length, colours.size]);
+        const winners = document.querySelectorAll(".node.winner").length;
+        document.title = JSON.stringify([...seen, shown(), winners, colours.size]);
     </script>"""
     page.write_text(page.read_text(encoding="utf-8") + drive, encoding="utf-8")
     flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"

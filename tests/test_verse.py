@@ -29,7 +29,7 @@ def test_every_strategy_writes_strict_original_verse(poet, form, strategy):
 
 def test_every_tune_can_be_written(poet):
     for tune in tunes():
-        (poem,) = poet.generate(form=tune.name, strategy="top-p", seed=0)
+        (poem,) = poet.generate(form=tune.name, strategy="parallel")  # the quickest
         assert faults(poem) == [] and not repeated(poem), tune.name
 
 
@@ -60,6 +60,13 @@ def test_standard_and_none_loosen_the_rules(poet):
     assert not any(faults(poem, "standard") for poem in standard) and any(faults(poem) for poem in standard)
     assert any(faults(poem, "standard") for poem in poet.generate(rules="none", **options))
     assert any(repeated(poem) for poem in poet.generate(allow_repeats=True, **options))
+
+
+def test_keywords_appear_without_the_rules_too(poet):
+    for poem in poet.generate(
+        form="line7", rules="none", keywords=["梅花", "故乡", "雪"], strategy="top-p", n=20, seed=0
+    ):
+        assert all(word in poem.text for word in ("梅花", "故乡", "雪"))
 
 
 def test_a_users_own_form(poet, tmp_path):

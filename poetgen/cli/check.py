@@ -45,6 +45,7 @@ def check(
             terminal.emit_json(verdict_json(verdict) | {"source": entry.source})
         else:
             heading = " ".join(filter(None, [entry.source * (len(entries) > 1), entry.title]))
+            heading = "".join(character if character.isprintable() else " " for character in heading)
             terminal.emit("\n" * bool(number) + verdict_text(verdict, heading, colour))
     if len(entries) > 1:
         terminal.say(f"{regular:,} of {len(entries):,} poems are regular.")

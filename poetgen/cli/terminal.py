@@ -88,7 +88,7 @@ def without_collection() -> Iterator[None]:
 
 def write_file(path: Path, text: str, encoding: str = "utf-8") -> None:
     try:
-        write_atomically(path, text.encode(encoding))
+        write_atomically(path, text.encode(encoding, "replace"))
     except OSError as error:
         raise PoetgenError(f"Cannot write {path}: {error.strerror}.") from error
 

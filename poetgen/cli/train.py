@@ -59,7 +59,7 @@ def train(
         ):
             raise PoetgenError(f"--resume continues a run with its own settings and folder. Remove {given[0]}.")
     else:
-        settings = replace(load_preset(preset or ("finetune" if init else "default")), **budget)  # type: ignore[arg-type]
+        settings = replace(load_preset(preset or ("finetune" if init else "default")), **budget)
         out = _new_folder(out)
 
     from poetgen.model.folder import load_model
@@ -72,7 +72,7 @@ def train(
         terminal.silence(not first)
         if resume:
             state, tensors = load_checkpoint(resume)
-            state.preset = replace(state.preset, **budget)  # type: ignore[arg-type]
+            state.preset = replace(state.preset, **budget)
             state.source = replace(
                 state.source, paths=paths or state.source.paths, encoding=encoding or state.source.encoding
             )

@@ -44,7 +44,7 @@ _COLUMNS = {
 _DYNASTIES = dict(zip(("tang", "song", "jin", "yuan", "ming", "qing", "sui"), "唐宋金元明清隋", strict=True))
 _CHINESE_POETRY = re.compile(r"(?:poet|ci)\.(tang|song)\.")
 _JSON = re.compile(r'^\s*(?:\{\s*"|\[\s*[{\["\]])', re.MULTILINE)
-_NEXT_VALUE = re.compile(r"[^\s,\ufeff]")
+_NEXT_VALUE = re.compile(r"[^\s,\ufeff`]")  # ` for a Markdown fence
 _ROWS_ABOVE_HEADER = 10
 
 
@@ -121,7 +121,7 @@ def _json_rows(text: str, name: str) -> Iterator[Row]:
         row, counted = row + text.count("\n", counted, position), position
         try:
             value, position = decoder.raw_decode(text, position)
-        except (json.JSONDecodeError, RecursionError) as error:
+        except (ValueError, RecursionError) as error:
             raise PoetgenError(f"{name} is not valid JSON: {error}.") from error
         # An array's poems are numbered by their place in it, and JSON Lines by their row.
         for number, item in enumerate(value, 1) if isinstance(value, list) else [(row, value)]:

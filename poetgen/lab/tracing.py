@@ -93,7 +93,9 @@ def _mark(steps: list[TraceStep], highest_wins: bool) -> None:
 def _summary(steps: list[TraceStep]) -> list[str]:
     if all(len(step.rows) == 1 for step in steps):
         return []
-    firsts = " ".join(str(len({row.text[0] for row in step.rows})) for step in steps)
+    counts = [len({row.text[0] for row in step.rows}) for step in steps]
+    settled = max(counts.index(counts[-1]) + 1, 7)  # the count never rises
+    firsts = " ".join(map(str, counts[:settled])) + f", and {counts[-1]} to the end" * (settled < len(counts))
     ranks = []
     for step in steps:
         cost = next(row.cost for row in step.rows if row.winner)
@@ -107,7 +109,7 @@ def _summary(steps: list[TraceStep]) -> list[str]:
 
 def _greedy_fate(task: Task, greedy: Result) -> str:
     path, poem = greedy.task.steps[-1].tokens[0], greedy.poems[0]
-    name = f"Greedy's path ({' '.join(poem.lines)}, cost {poem.cost:.3f})"
+    name = f"Greedy's path ({poem.lines[0]}{' …' * (len(poem.lines) > 1)}, cost {poem.cost:.3f})"
     for number, step in enumerate(task.steps, 1):
         if not (step.tokens[step.choice.alive] == path[:number]).all(1).any():
             return f"{name} was lost at step {number}"

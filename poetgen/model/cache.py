@@ -13,7 +13,6 @@ from poetgen.model.linear import Linear, fast_linear
 from poetgen.model.transformer import NORM_EPS, Block, Transformer
 
 
-
 class _Norm:
     """RMSNorm in four operations. At this size each one's fixed cost outweighs its arithmetic."""
 

@@ -1,5 +1,7 @@
 """Choosing a device."""
 
+from collections.abc import Callable
+
 import torch
 
 from poetgen.errors import PoetgenError
@@ -7,7 +9,11 @@ from poetgen.errors import PoetgenError
 
 def pick_device(name: str) -> torch.device:
     """`auto` is the GPU if there is one."""
-    available = {"cuda": torch.cuda.is_available, "mps": torch.backends.mps.is_available, "cpu": lambda: True}
+    available: dict[str, Callable[[], bool]] = {
+        "cuda": torch.cuda.is_available,
+        "mps": torch.backends.mps.is_available,
+        "cpu": lambda: True,
+    }
     name = name.lower()
     if name == "auto":
         return torch.device(next(kind for kind, check in available.items() if check()))

@@ -77,6 +77,8 @@ def save_model(folder: Path, model: Transformer, vocabulary: Vocabulary, trainin
 
 
 def load_model(folder: Path) -> SavedModel:
+    if not folder.exists():
+        raise PoetgenError(f"There is no model folder {folder}. `poetgen train` makes one.")
     if not (folder / METADATA).is_file():
         raise PoetgenError(f"{folder} is not a poetgen model folder: it has no {METADATA}. `poetgen train` makes one.")
     try:

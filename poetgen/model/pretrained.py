@@ -24,8 +24,8 @@ class PretrainedModel:
         except ImportError as error:
             message = f"{name} is not a poetgen model folder. For a Hugging Face model, run: pip install '.[hf]'"
             raise PoetgenError(message) from error
-        transformers.logging.set_verbosity_error()  # type: ignore[no-untyped-call,unused-ignore]
-        transformers.logging.disable_progress_bar()  # type: ignore[no-untyped-call,unused-ignore]
+        transformers.logging.set_verbosity_error()
+        transformers.logging.disable_progress_bar()
         self.lines, self.device = lines, device
         self.styles: list[str] = []
         try:
@@ -68,7 +68,7 @@ class PretrainedModel:
         tokenizer = self.tokenizer
         first = next((token for token in (tokenizer.bos_token_id, tokenizer.cls_token_id) if token is not None), None)
         title = f"《{prompt.title}》" if prompt.title else ""
-        head = [first] * (first is not None) + self._encode(prompt.text + title)
+        head = ([] if first is None else [first]) + self._encode(prompt.text + title)
         glue: list[list[int]] = []
         for line, length in enumerate(prompt.lengths):
             glue.append(self._encode(prompt.marks[line - 1]) if line else head or self._encode("\n"))

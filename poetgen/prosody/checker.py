@@ -108,12 +108,12 @@ def _judge_tune(verdict: Verdict, form: Form, book: Book, ends: list[list[Readin
     for lines in form.rhyme_groups(book.name):
         readings = {line: [r for r in ends[line] if r.tone == patterns[line][-1]] for line in lines}
         used_book, rhyme = book, main_class(list(readings.values()))
-        strays = any(each and rhyme not in (r.rhyme for r in each) for each in readings.values())
+        strays = any(each and rhyme not in [r.rhyme for r in each] for each in readings.values())
         if strays and level == "standard" and book.name == "词林正韵":  # it splits classes that Song poets rhymed whole
             older = find_book("平水韵")
             theirs = {line: older.readings(simplify(verdict.lines[line][-1])) for line in lines}
             shared = main_class(list(theirs.values()))
-            if all(shared in (r.rhyme for r in each) for each in theirs.values()):
+            if all(shared in [r.rhyme for r in each] for each in theirs.values()):
                 used_book, rhyme, readings = older, shared, theirs
                 message = f"These rhymes span two parts of 词林正韵, but are all in {shared} of 平水韵."
                 verdict.notes.append(Finding("诗韵", lines[0] + 1, form.lengths[lines[0]], message))

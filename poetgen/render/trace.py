@@ -31,7 +31,7 @@ def legend(trace: Trace) -> Text:
     if trace.rounds:
         return Text("^ marks what a round predicted; the digit is its confidence, in tenths.", "dim")
     drawn = "   > drawn" * trace.strategy.startswith("top")
-    return Text(f"* the winner's path   x pruned at the next step   new character set apart{drawn}", "dim")
+    return Text(f"* the winner's path   x about to be pruned   new character apart{drawn}", "dim")
 
 
 def _punctuated(trace: Trace, text: str) -> str:

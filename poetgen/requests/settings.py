@@ -48,7 +48,8 @@ class Settings:
     rounds: int = 1
 
     def describe(self) -> str:
-        shown = [name for name in DEFAULTS[self.strategy] if name != "ngram" or self.diversity_function == "ngram"]
+        idle = {"ngram": self.diversity_function != "ngram", "min_p": not self.min_p}
+        shown = [name for name in DEFAULTS[self.strategy] if not idle.get(name)]
         values = ((flag(name), getattr(self, name)) for name in shown)
         options = [name if value is True else f"{name} {value}" for name, value in values if value is not False]
         return " ".join([f"--strategy {self.strategy}", *options])

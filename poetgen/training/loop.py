@@ -98,7 +98,7 @@ class Trainer:
             with self._syncing(index == mine[-1]):
                 with self._mixed_precision():
                     loss: Tensor = self.loss(Batch.of(drawn[index], self.run.vocabulary), generator) / targets
-                (loss * self.processes).backward()  # type: ignore[no-untyped-call]  # DDP takes the mean
+                (loss * self.processes).backward()  # DDP takes the mean
             total += loss.detach()
         if self.processes > 1:
             distributed.all_reduce(total)

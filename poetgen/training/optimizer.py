@@ -49,9 +49,9 @@ class Optimizer:
             f"momentum.{kind}": weights[0].new_zeros(len(weights), *weights[0].shape)
             for kind, weights in self.matrices.items()
         }
-        for name, weight in self.others.items():
-            self.state[f"mean.{name}"] = torch.zeros_like(weight)
-            self.state[f"square.{name}"] = torch.zeros_like(weight)
+        for name, tensor in self.others.items():
+            self.state[f"mean.{name}"] = torch.zeros_like(tensor)
+            self.state[f"square.{name}"] = torch.zeros_like(tensor)
 
     @torch.no_grad()
     def step(self, number: int, scale: float) -> None:

@@ -71,6 +71,7 @@ class Task:
         self.glue = model.glue(self.prompt)
         self.poems: dict[str, Poem] = {}  # by their text in the model's script
         self.round = 0
+        self.latents: set[int | None] = set()  # that a parallel strategy has tried
         self.error: PoetgenError | None = None
         self.steps: list[Step] = []  # of the first search
 

@@ -46,7 +46,10 @@ def main(seconds: float) -> None:
                 pass
         scores = score_poems(run.model, run.vocabulary, held_out)
         tang = [score for poem, score in zip(held_out, scores, strict=True) if poem.dynasty == "唐"]
-        print(f"{name:20}{run.state.tokens:10,} tokens  perplexity {perplexity(scores):.0f}, Tang {perplexity(tang):.0f}", flush=True)
+        print(
+            f"{name:20}{run.state.tokens:10,} tokens  perplexity {perplexity(scores):.0f}, Tang {perplexity(tang):.0f}",
+            flush=True,
+        )
 
 
 if __name__ == "__main__":

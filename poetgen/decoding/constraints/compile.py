@@ -6,14 +6,13 @@ from functools import lru_cache
 import numpy as np
 
 from poetgen.corpus.line_index import LineIndex
-from poetgen.decoding.constraints.alphabet import EITHER, OBLIQUE, Alphabet, tone_bits
+from poetgen.decoding.constraints.alphabet import EITHER, OBLIQUE, Alphabet
 from poetgen.decoding.constraints.base import Constraint, Shape
 from poetgen.decoding.constraints.demands import Demands
 from poetgen.decoding.constraints.given import (
     BLANK,
     couplet_echoes,
     couplet_patterns,
-    given_tones,
     pin_keyword,
     plan_costs,
 )

@@ -60,7 +60,7 @@ def couplet_patterns(form: Form, book: Book, fixed: Mapping[int, str], level: st
     whole_first = all(position in fixed for position in range(length))
     patterns = [
         upper + lower
-        for first, second in ("aB", "bA", "Ab", "Ba")[: 4 if length - 1 in fixed else 2]
+        for first, second in (("a", "B"), ("b", "A"), ("A", "b"), ("B", "a"))[: 4 if length - 1 in fixed else 2]
         for upper in line_patterns(first, length, level)
         for lower in line_patterns(second, length, "strict")
         if all(upper[index] != lower[index] for index in key)

@@ -6,6 +6,7 @@ import numpy as np
 
 from poetgen.model.interface import Ints, Mask
 from poetgen.prosody.forms import Form
+from poetgen.prosody.rules import can_be_word
 
 
 class NoRepeats:
@@ -23,7 +24,8 @@ class NoRepeats:
         mask = np.ones((len(tokens), self.size), bool)
         mask[rows[:, None], tokens] = False
         # A couplet's two lines must reduplicate alike, so only the user's first line may start that.
-        if self.form.places[position][1] and self.form.family != "couplet":
+        line, column = self.form.places[position]
+        if can_be_word(column - 1, 2, self.form.lengths[line]) and self.form.family != "couplet":
             mask[rows, tokens[:, -1]] = (tokens == tokens[:, -1:]).sum(1) == 1
         mask[:, [token for later, token in self.fixed.items() if later > position]] = False
         mask[:, self.keywords] = True

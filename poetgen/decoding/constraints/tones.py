@@ -26,7 +26,7 @@ def plan_patterns(form: Form, level: str, order: str | None = None) -> list[str]
     length, count = form.lengths[0], len(form.lengths)
     if form.family == "line":
         return [pattern for kind in (order[0] if order else "aBbA") for pattern in line_patterns(kind, length, level)]
-    patterns = []
+    patterns: list[str] = []
     for types in dict.fromkeys(each[:count] for each in ([order] if order else ORDERS)):
         couplets = []
         for first, second in zip(types[::2], types[1::2], strict=True):

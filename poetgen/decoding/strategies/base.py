@@ -2,9 +2,10 @@
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
 from poetgen.model.interface import Floats, Ints, Mask
 
@@ -25,7 +26,7 @@ class Choice:
     token: Ints
     key: Floats  # what the strategy ranked by; not finite in a dead slot
     penalty: Floats
-    details: dict[str, Floats | Ints] = field(default_factory=dict)  # whatever else the trace shows
+    details: dict[str, NDArray[Any]] = field(default_factory=dict)  # whatever else the trace shows
     kept: Floats | None = None  # [B, V], the probabilities that a sampler drew with
 
     @property
@@ -34,7 +35,7 @@ class Choice:
 
     @classmethod
     def padded(
-        cls, width: int, parent: Ints, token: Ints, key: Floats, penalty: Floats, **details: Floats | Ints
+        cls, width: int, parent: Ints, token: Ints, key: Floats, penalty: Floats, **details: NDArray[Any]
     ) -> "Choice":
         """The slots that remain are dead."""
         if missing := width - len(parent):

@@ -59,7 +59,9 @@ class Sampler(Strategy):
                 count = np.minimum(count, _reach(ranked, self.top_p * (1 - _ROUNDING))[0] + 1)
             last = ranked[np.arange(self.width), count - 1, None]
             keep = weights >= last
-            for row in np.flatnonzero((ranked[np.arange(self.width), count % size] == last[:, 0]) & (count < size) & (last[:, 0] > 0)):  # ties go to the lower token
+            for row in np.flatnonzero(
+                (ranked[np.arange(self.width), count % size] == last[:, 0]) & (count < size) & (last[:, 0] > 0)
+            ):  # ties go to the lower token
                 keep[row, np.flatnonzero(weights[row] == last[row])[count[row] - keep[row].sum() :]] = False
             weights *= keep
         if self.min_p:

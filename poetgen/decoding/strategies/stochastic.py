@@ -18,7 +18,7 @@ class StochasticBeamSearch(Strategy):
         # A live row's largest logit is 0, so its sum is at least 1.
         offset = self.phi - np.log(np.maximum(np.exp(logits).sum(1), 1))  # [B]: a child's φ is offset + logit
         # With U uniform, -log(-log U) is Gumbel noise. `low` is minus the perturbed logit.
-        low = self.rng.random(logits.shape, logits.dtype.type)  # type: ignore[arg-type]
+        low = self.rng.random(logits.shape, logits.dtype.type)
         low += np.finfo(low.dtype).tiny
         np.log(np.negative(np.log(low, out=low), out=low), out=low)
         low -= logits
