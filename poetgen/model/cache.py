@@ -82,6 +82,7 @@ class CachedDecoder:
             torch.arange(longest + steps, device=device) >= padding[:, None] if padding.any() else None
         )  # [R, T]
         self.length = 0
+        self.views: dict[tuple[int, int], tuple[Tensor, ...]] = {}
 
         row = (shape.layers, 2 * shape.heads, shape.head_width)  # a token's keys, then its values
         self.cache = torch.empty(longest, self.prompts, *row, device=device)
@@ -134,10 +135,17 @@ class CachedDecoder:
         start, end = self.length, self.length + count
         self.length = end
         turns, visible = weights.turns[start:end], self._visible(start, end)
-        # Every view is made once here, and not in each layer.
-        qkv = torch.empty(rows, count, 3 * heads, weights.shape.head_width, device=tokens.device)
-        flat, qk, kv = qkv.view(rows * count, -1), qkv[:, :, : 2 * heads], qkv[:, :, heads:]
-        pairs, queries = qk.view(torch.complex64), qkv[:, :, :heads].transpose(1, 2)
+        if (rows, count) not in self.views:  # of one buffer, and made once, since a view costs as much as a sum
+            qkv = torch.empty(rows, count, 3 * heads, weights.shape.head_width, device=tokens.device)
+            qk, queries = qkv[:, :, : 2 * heads], qkv[:, :, :heads].transpose(1, 2)
+            self.views[rows, count] = (
+                qkv.view(rows * count, -1),
+                qk,
+                qk.view(torch.complex64),
+                qkv[:, :, heads:],
+                queries,
+            )
+        flat, qk, pairs, kv, queries = self.views[rows, count]
         new = self.cache[start:end].permute(2, 1, 0, 3, 4).unbind()  # each [R, n, 2H, d]
         past = self.cache[:end].permute(2, 1, 3, 0, 4).split(heads, 2)  # keys and values, each [layers, R, H, T, d]
 

@@ -19,8 +19,10 @@ def fast_linear(weight: Tensor) -> Linear:
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")
                 packed = torch.ops.quantized.linear_prepack_fp16(weight)
-            multiply = torch.ops.quantized.linear_dynamic_fp16.default._op  # without the Python wrapper
-            return lambda x: multiply(x, packed)
-        except (AttributeError, RuntimeError):
-            pass  # this release of torch lacks the operator
+            # Straight to the dispatcher: the usual call spends longer inspecting `packed` than multiplying.
+            call, operator = torch._C._dispatch_call_boxed, torch.ops.quantized.linear_dynamic_fp16.default._handle
+            call(operator, weight[:1], packed)
+            return lambda x: call(operator, x, packed)
+        except (AttributeError, RuntimeError, TypeError):
+            pass  # this release of torch has no such operator
     return partial(F.linear, weight=weight)

@@ -56,6 +56,7 @@ class Sounds:
         self._pairs = np.array([*keys, size * size])  # the last is a sentinel for searchsorted
         self.first_tones, self.second_tones = np.array([*(words[key] for key in keys), [0, 0]], np.uint8).T
         self._starts = np.searchsorted(self._pairs, np.arange(size + 1) * size)
+        self._word_counts = np.diff(self._starts)
         self.second_tokens = self._pairs % size
 
     def in_context(self, tokens: Ints, joined: Mask) -> Ints:
@@ -64,14 +65,18 @@ class Sounds:
         pairs = tokens[:, :-1] * len(self.tones) + tokens[:, 1:]
         words = np.searchsorted(self._pairs, pairs)
         rows, columns = np.nonzero((self._pairs[words] == pairs) & joined)
-        words = words[rows, columns]
-        tones[rows, columns + 1] = self.second_tones[words]
-        tones[rows, columns] &= self.first_tones[words]
+        if len(rows):
+            words = words[rows, columns]
+            tones[rows, columns + 1] = self.second_tones[words]
+            tones[rows, columns] &= self.first_tones[words]
         return tones
+
+    def begins_word(self, tokens: Ints) -> bool:
+        return bool(self._word_counts[tokens].any())
 
     def words_after(self, tokens: Ints) -> tuple[Ints, Ints]:
         """tokens: [B] -> the row and the word index of every word that begins with a row's token."""
         starts = self._starts[tokens]
-        counts = self._starts[tokens + 1] - starts
+        counts = self._word_counts[tokens]
         rows = np.repeat(np.arange(len(tokens)), counts)
         return rows, np.arange(len(rows)) + np.repeat(starts - counts.cumsum() + counts, counts)

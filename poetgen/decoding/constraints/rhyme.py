@@ -31,6 +31,7 @@ class Rhyme:
         for tone, usable in self.usable.items():
             self.supply[tone] = sounds.class_sizes[tone] - usable[spoken_for].sum(0)
             usable[spoken_for] = False
+        self.thinnest = {tone: int(sizes[sizes > 0].min(initial=1 << 20)) for tone, sizes in self.supply.items()}
 
     def allowed(self, tokens: Ints) -> Mask | None:
         position = tokens.shape[1]
@@ -102,5 +103,7 @@ class Rhyme:
 
     def _could_run_out(self, tokens: Ints, group: RhymeGroup, tone: int) -> bool:
         """A quick test that spares most steps the exact count."""
+        if self.thinnest[tone] - tokens.shape[1] > len(group.slots):
+            return False
         spare = self.supply[tone] - self.usable[tone][tokens].sum(1)
         return bool((group.classes & (self.supply[tone] > 0) & (spare <= len(group.slots))).any())

@@ -73,7 +73,7 @@ class Tones:
         if position in self.unambiguous:
             fitting[:, EITHER] = False
         mask: Mask = self._by_tones[fitting.any(-1) @ (1 << _SETS)]
-        if position and self.joined[position - 1]:
+        if position and self.joined[position - 1] and sounds.begins_word(tokens[:, -1]):
             rows, words = sounds.words_after(tokens[:, -1])
             before = self.accepts[position - 1][tones[:, -1, None] & _SETS]  # [B, what the word leaves, K]
             both = (before[:, :, None] & fitting[:, None]).any(-1)  # [B, the word's first tones, its second's]
