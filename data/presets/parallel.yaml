@@ -4,7 +4,7 @@ width: 256
 heads: 4
 ffn_width: 768
 latents: 32
-minutes: 8
+minutes: 6
 batch_tokens: 4096
 muon_rate: 0.006
 adam_rate: 0.002

@@ -22,8 +22,8 @@ Staleness = Callable[[Ints, Ints], Floats]  # how worn each pair of tokens is, f
 class Taste:
     """The weights of merit, against 1 for a character's log-probability. docs/measurements.md has their effect."""
 
-    staleness: float = 0.55
-    reduplication: float = 2.5
+    staleness: float = 1.9
+    reduplication: float = 3.0
     relevance: float = 0.5
     guidance: float = 0.5  # how far the draws themselves lean towards the subject
     parallelism: float = 4.0
