@@ -57,7 +57,7 @@ class Sounds:
         self.first_tones, self.second_tones = np.array([*(words[key] for key in keys), [0, 0]], np.uint8).T
         self._starts = np.searchsorted(self._pairs, np.arange(size + 1) * size)
         self._word_counts = np.diff(self._starts)
-        self.second_tokens = self._pairs % size
+        self.first_tokens, self.second_tokens = np.divmod(self._pairs, size)
 
     def in_context(self, tokens: Ints, joined: Mask) -> Ints:
         """tokens: [B, t] -> their tones. joined: [t - 1], whether each token can make a word with the next."""

@@ -108,7 +108,7 @@ def _assemble(
     for target, source in echoes.items():
         both = plans[:, source] & plans[:, target]
         plans[:, source], plans[:, target] = np.where(both, both, plans[:, source]), np.where(both, both, EITHER)
-    tones = Tones(form, sounds, plans, [group.optional for group in groups if group.optional is not None])
+    tones = Tones(form, sounds, plans, tokens, [group.optional for group in groups if group.optional is not None])
 
     words = [[alphabet.ids[character] for character in word] for word in keywords]
     keyword_tokens = [token for word in words for token in word]

@@ -1,6 +1,6 @@
 """Tones. A plan is one legal tone pattern for the whole poem; a hypothesis lives while some plan still fits it."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Mapping
 from itertools import product
 
 import numpy as np
@@ -48,9 +48,11 @@ def word_joints(form: Form) -> Mask:
 class Tones:
     name = "tone"
 
-    def __init__(self, form: Form, sounds: Sounds, plans: Ints, unambiguous: Collection[int] = ()) -> None:
+    def __init__(
+        self, form: Form, sounds: Sounds, plans: Ints, fixed: Mapping[int, int], unambiguous: Collection[int]
+    ) -> None:
         """At the `unambiguous` positions the tone decides whether the line rhymes, so it must be just one."""
-        self.sounds, self.plans, self.unambiguous = sounds, plans, unambiguous
+        self.sounds, self.plans, self.fixed, self.unambiguous = sounds, plans, fixed, unambiguous
         self.joined = word_joints(form)
         # A free slot takes anything, even a character whose tone is unknown.
         self.accepts = (plans.T[:, None] & _SETS[:, None] > 0) | (plans.T[:, None] == EITHER)  # [N, tone set, K]
@@ -78,4 +80,11 @@ class Tones:
             before = self.accepts[position - 1][tones[:, -1, None] & _SETS]  # [B, what the word leaves, K]
             both = (before[:, :, None] & fitting[:, None]).any(-1)  # [B, the word's first tones, its second's]
             mask[rows, sounds.second_tokens[words]] = both[rows, sounds.first_tones[words], sounds.second_tones[words]]
+        if position + 1 in self.fixed and position not in self.fixed and self.joined[position]:
+            # A word that ends in the user's next character must suit both places.
+            words = np.flatnonzero(sounds.second_tokens[:-1] == self.fixed[position + 1])
+            firsts = sounds.first_tokens[words]
+            here = self.accepts[position][sounds.tones[firsts] & sounds.first_tones[words]]
+            suits = here & self.accepts[position + 1][sounds.second_tones[words]]  # [words, K]
+            mask[:, firsts] &= (plans[:, None] & suits).any(-1)
         return mask
