@@ -109,7 +109,7 @@ def _summary(steps: list[TraceStep]) -> list[str]:
 
 def _greedy_fate(task: Task, greedy: Result) -> str:
     path, poem = greedy.task.steps[-1].tokens[0], greedy.poems[0]
-    name = f"Greedy's path ({poem.lines[0]}{' …' * (len(poem.lines) > 1)}, cost {poem.cost:.3f})"
+    name = f"Greedy's path ({poem.lines[0]}{'..' * (len(poem.lines) > 1)}, cost {poem.cost:.3f})"
     for number, step in enumerate(task.steps, 1):
         if not (step.tokens[step.choice.alive] == path[:number]).all(1).any():
             return f"{name} was lost at step {number}"
