@@ -160,6 +160,10 @@ def test_input_gives_a_row_for_each_request(cli, tmp_path):
     )
 
 
+def test_numbers_as_exports_write_them():
+    assert Request.of(top_k="5", seed=7.0, top_p=" 0.5") == Request(top_k=5, seed=7, top_p=0.5)
+
+
 def test_a_reported_seed_reproduces_the_run(cli):
     first = cli("generate")
     assert cli("generate", *first.err.split()).out == first.out != cli("generate").out

@@ -169,6 +169,6 @@ def _read_form(path: Path) -> Form:
         )
     written = ["".join(simplify(tidy(str(stanza))).upper().split()).translate(_NOTATION) for stanza in stanzas]
     try:
-        return parse_tune(simplify(str(content.get("name", path.stem))), [], written)
+        return parse_tune(simplify(str(content.get("name") or path.stem)), [], written)
     except PoetgenError as error:
         raise PoetgenError(f"{path}: {error}") from error

@@ -90,11 +90,7 @@ class Request:
         known = [field.name for field in fields(cls)]
         if unknown := [name for name in options if name not in known]:
             raise PoetgenError(f"There is no option {unknown[0]}. The options are: {', '.join(known)}.")
-        if isinstance(gamma := options.get("gamma"), str):
-            try:
-                options["gamma"] = float(gamma)
-            except ValueError:
-                options["gamma"] = gamma.strip().lower()
+        options |= {name: _as_number(options[name], kind) for name, (kind, _, _) in _RANGES.items() if name in options}
         return cls(keywords=tuple(words), **options)
 
     def __post_init__(self) -> None:
@@ -115,6 +111,16 @@ class Request:
         return [
             name for name in names if (value := getattr(self, name)) is not None and value is not False and value != ()
         ]
+
+
+def _as_number(value: Any, kind: type) -> Any:
+    """Exports write 5 as "5" or 5.0. Anything else is left for the checks to refuse."""
+    if isinstance(value, str):
+        try:
+            value = int(value) if value.strip().isdigit() else float(value)
+        except ValueError:
+            return value.strip().lower()
+    return int(value) if kind is int and isinstance(value, float) and value.is_integer() else value
 
 
 def _check_number(name: str, value: object) -> None:

@@ -15,9 +15,11 @@ from poetgen.text.reading import read_text
 def read_requests(
     path: Path, encoding: str | None, defaults: dict[str, Any]
 ) -> Iterator[tuple[int, Request | PoetgenError]]:
-    """Each row's number and request, or what is wrong with it. Blank rows are skipped, and leave the seeds alone."""
+    """Each row's number and request, or what is wrong with it. Blank rows and comments leave the seeds alone."""
     rows = (match[0] for match in re.finditer(r"[^\r\n]*(?:\r\n?|\n|$)", read_text(path, encoding)))
-    filled = ((number, row) for number, row in enumerate(rows, 1) if row.strip())
+    filled = (
+        (number, row) for number, row in enumerate(rows, 1) if row.strip() and not row.startswith(("#", "//", "```"))
+    )
     return ((number, _request(row, index, defaults)) for index, (number, row) in enumerate(filled))
 
 
