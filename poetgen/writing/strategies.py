@@ -18,7 +18,7 @@ from poetgen.model.interface import Floats, Ints, LanguageModel
 from poetgen.prosody.forms import Form
 from poetgen.requests.settings import Settings
 
-_FRESH = 120  # a pair that the corpus has this often or less is not worn at all
+_FRESH = 100  # a pair that the corpus has this often or less is not worn at all
 
 
 class StrategyMaker:

@@ -20,9 +20,9 @@ Staleness = Callable[[Ints, Ints], Floats]  # how worn each pair of tokens is, f
 
 @dataclass(frozen=True)
 class Taste:
-    """The weights of merit, against 1 for a character's log-probability. docs/measurements.md has their effect."""
+    """The weights of merit, against 1 for a character's log-probability. docs/measurements.md measures the result."""
 
-    staleness: float = 1.9
+    staleness: float = 2.6
     reduplication: float = 3.0
     relevance: float = 0.5
     guidance: float = 0.5  # how far the draws themselves lean towards the subject
