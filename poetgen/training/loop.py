@@ -22,6 +22,7 @@ from poetgen.training.objective import SampledSoftmax
 from poetgen.training.run import Run
 
 _VALIDATION_POEMS = 1000
+_VALIDATION_SHARE = 0.1  # of the time, at most
 _LOG_EVERY = 10  # steps
 
 
@@ -50,6 +51,7 @@ class Trainer:
         held_out = run.corpus.split.validation
         self.validation = [poem for poem in held_out if poem.kind in FOUR_FORMS] or held_out
         self.validation = sorted(self.validation, key=lambda poem: poem.lot)[:_VALIDATION_POEMS]
+        self.next_validation = 0.0  # the earliest, in the run's seconds
         if self.preset.compile:
             for block in run.model.blocks:
                 block.compile(dynamic=True)
@@ -69,7 +71,7 @@ class Trainer:
             state.finished = progress >= 1
 
             measured = None
-            due = int(progress / preset.evaluate_every) > state.evaluations
+            due = int(progress / preset.evaluate_every) > state.evaluations and state.seconds >= self.next_validation
             if due or state.finished or state.cursor.epoch > epoch:
                 state.evaluations = int(progress / preset.evaluate_every)
                 measured = self._validate()
@@ -119,8 +121,12 @@ class Trainer:
     def _validate(self) -> float:
         """Export the model if it is the best so far, and finish the run if it has begun to overfit."""
         state = self.state
+        began = time.monotonic()
         with torch.compiler.set_stance("force_eager") if self.preset.compile else contextlib.nullcontext():
-            (measured,) = self._maximum(perplexity(score_poems(self.run.model, self.run.vocabulary, self.validation)))
+            scores = score_poems(self.run.model, self.run.vocabulary, self.validation)
+        measured, took = self._maximum(perplexity(scores), time.monotonic() - began)
+        if not self.preset.steps:  # a short time budget must go on training, not on measuring it
+            self.next_validation = state.seconds + took / _VALIDATION_SHARE
         if state.best_perplexity is None or measured < state.best_perplexity:
             state.best_perplexity, state.stale_evaluations = measured, 0
             if self.rank == 0:

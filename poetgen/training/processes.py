@@ -1,5 +1,6 @@
 """Joining the other processes of a torchrun launch."""
 
+import gc
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -28,5 +29,9 @@ def joined(device_name: str) -> Iterator[tuple[torch.device, bool]]:
     try:
         distributed.barrier()  # every process has chosen the folder before the first creates it
         yield device, distributed.get_rank() == 0
+        distributed.barrier()  # none leaves while the first still writes
     finally:
+        # A group that DistributedDataParallel still holds keeps its threads, and they can abort the exit.
+        gc.unfreeze()
+        gc.collect()
         distributed.destroy_process_group()
