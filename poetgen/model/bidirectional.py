@@ -16,7 +16,7 @@ from poetgen.model.vocabulary import MASK
 class BidirectionalModel:
     def __init__(self, saved: SavedModel) -> None:
         self.transformer, self.vocabulary = saved.transformer, saved.vocabulary
-        self.characters = [token if len(token) == 1 else "" for token in self.vocabulary.tokens]
+        self.characters = self.vocabulary.characters
         self.prior = np.array(saved.training["latent_prior"])
 
     def draw_latent(self, rng: np.random.Generator) -> int:

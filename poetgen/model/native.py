@@ -14,7 +14,7 @@ class NativeModel:
     def __init__(self, saved: SavedModel) -> None:
         self.transformer, self.vocabulary, self.lines = saved.transformer, saved.vocabulary, saved.lines
         self.training = saved.training
-        self.characters: Sequence[str] = [token if len(token) == 1 else "" for token in self.vocabulary.tokens]
+        self.characters: Sequence[str] = self.vocabulary.characters
         self.unknown: int | None = self.vocabulary.unknown
 
     @property

@@ -48,6 +48,11 @@ class Vocabulary:
         return Vocabulary(list(dict.fromkeys([*self.tokens, *tokens])))
 
     @cached_property
+    def characters(self) -> list[str]:
+        """By id; empty for a special token."""
+        return [token if len(token) == 1 else "" for token in self.tokens]
+
+    @cached_property
     def styles(self) -> list[str]:
         return [token[len(_STYLE_PREFIX) : -1] for token in self.tokens if token.startswith(_STYLE_PREFIX)]
 

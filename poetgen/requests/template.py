@@ -15,8 +15,8 @@ _STRAY = re.compile(rf"[^{HAN}_\s{_BREAKS}]")
 _PREFERRED = tuple(REGULATED[index] for index in (1, 0, 3, 2))  # 七绝 first
 
 
-def _readings(template: str) -> list[tuple[str, list[int], bool]]:
-    """Ways to read it, likeliest first: its characters and blanks, where its lines break, and if a break ends it."""
+def _readings(template: str) -> list[tuple[str, list[int]]]:
+    """Ways to read it, likeliest first: its characters and blanks, and where its lines break."""
     text = re.sub("[“”\"'「」]", "", tidy(template)).replace("□", "_").strip()
     text = re.sub(r"\s*\.{3,}[.。]*$", "", text)  # a closing … means "and so on"
     if stray := _STRAY.search(text.replace("?", "_")):
@@ -29,7 +29,7 @@ def _readings(template: str) -> list[tuple[str, list[int], bool]]:
             pieces = re.findall(f"[^{_BREAKS}]+", marked)
             breaks = list(accumulate(map(len, pieces)))
             closed = bool(re.search(f"[{_BREAKS}]$", marked))
-            readings.append(("".join(pieces), breaks if closed else breaks[:-1], closed))
+            readings.append(("".join(pieces), breaks if closed else breaks[:-1]))
     return readings
 
 
@@ -48,7 +48,7 @@ def read_template(template: str, form: Form | None, lines_needed: int = 0) -> tu
         raise PoetgenError("The template has neither characters nor blanks.")
 
     def first_fit(forms: Iterable[Form]) -> tuple[Form, dict[int, str]] | None:
-        for text, breaks, _ in readings:
+        for text, breaks in readings:
             fitting = [each for each in forms if _fits(each, len(text), breaks) and len(each.lengths) >= lines_needed]
             if fitting:
                 best = min(fitting, key=lambda each: (each.size != len(text), len(text) not in each.starts))
@@ -57,7 +57,7 @@ def read_template(template: str, form: Form | None, lines_needed: int = 0) -> tu
 
     if found := (first_fit([form]) if form else first_fit(_PREFERRED) or first_fit(tunes())):
         return found
-    text, breaks, _ = readings[0]
+    text, breaks = readings[0]
     shape = " ".join(
         str(end - start) for start, end in zip([0, *breaks], [*breaks, len(text)], strict=True) if end > start
     )
