@@ -4,15 +4,15 @@ import random
 from dataclasses import dataclass, replace
 
 from poetgen.corpus.prepare import Corpus
-from poetgen.corpus.records import COUPLET, CleanPoem
+from poetgen.corpus.records import CleanPoem
 from poetgen.model.scoring import Encoded, encode, length_batches
 from poetgen.model.vocabulary import Vocabulary
+from poetgen.training.epochs import epoch_poems
 from poetgen.training.examples import draw_prompt
 from poetgen.training.latents import Clusters
 from poetgen.training.preset import Preset
 
 _CHUNK = 2048  # poems that are sorted by length together
-_LONGEST_OTHER = 160  # characters
 _WITH_LATENT, _ALL_HIDDEN = 0.75, 0.12  # shares of a bidirectional model's examples
 
 
@@ -35,8 +35,6 @@ class BatchStream:
     ) -> None:
         self.clusters = clusters
         self.corpus, self.vocabulary, self.preset, self.seed, self.cursor = corpus, vocabulary, preset, seed, cursor
-        split = corpus.split
-        self._held_out_lines = {line for poem in (*split.validation, *split.test) for line in poem.lines}
         self._poems = self._epoch_poems()
         self._batches = self._chunk_batches()
 
@@ -53,20 +51,7 @@ class BatchStream:
 
     def _epoch_poems(self) -> list[CleanPoem]:
         rng = random.Random(f"{self.seed} epoch {self.cursor.epoch}")
-        preset = self.preset
-        poems, extras = [], []
-        for poem in self.corpus.split.train:
-            poems += [poem] * (int(preset.tang_weight + rng.random()) if poem.dynasty == "唐" else 1)
-            if poem.kind.endswith("律") and rng.random() < preset.couplets:
-                start = rng.choice((2, 4))
-                first, second = poem.lines[start : start + 2]
-                extras.append(poem._replace(text=f"{first}，{second}。", kind=COUPLET, title=""))
-        if preset.other_shapes:
-            short = (poem for poem in self.corpus.other_shapes if len(poem.text) <= _LONGEST_OTHER)
-            extras += [poem for poem in short if rng.random() < preset.other_shapes]
-        poems += [poem for poem in extras if self._held_out_lines.isdisjoint(poem.lines)]
-        rng.shuffle(poems)
-        return poems or list(self.corpus.split.train)
+        return epoch_poems(self.corpus, self.preset, rng)
 
     def _chunk_batches(self) -> list[list[Encoded]]:
         rng = random.Random(f"{self.seed} epoch {self.cursor.epoch} chunk {self.cursor.chunk}")

@@ -9,9 +9,10 @@ from poetgen.paths import DATA
 from poetgen.text.reading import read_yaml
 
 _PRESETS = DATA / "presets"
-_MAY_BE_ZERO = {"steps", "weight_decay", "couplets", "other_shapes", "patience", "latents", "warmup_steps"}
+_LEVERS = ("couplets", "quatrains", "other_shapes", "passages")
+_MAY_BE_ZERO = {"steps", "weight_decay", "patience", "latents", "warmup_steps", *_LEVERS}
 _MOST = {
-    **dict.fromkeys(("decay_share", "couplets", "other_shapes", "negatives"), 1),
+    **dict.fromkeys(("decay_share", "negatives", *_LEVERS), 1),
     **{"layers": 48, "width": 2048, "ffn_width": 8192, "latents": 256, "tang_weight": 20, "batch_tokens": 1 << 20},
 }
 
@@ -38,7 +39,9 @@ class Preset:
 
     tang_weight: float = 1.0  # times that a Tang poem is seen in an epoch
     couplets: float = 0.15  # share of 律诗 that lend a middle couplet to an epoch
-    other_shapes: float = 0.0  # share of the poems of other shapes that an epoch sees
+    quatrains: float = 0.0  # share of 律诗 that lend a half to an epoch, as a 绝句
+    other_shapes: float = 0.0  # share of the short poems of other shapes that an epoch sees
+    passages: float = 0.0  # share of the long ones that it sees, cut into passages
 
     evaluate_every: float = 0.1  # share of the run between validations
     checkpoint_seconds: float = 120.0

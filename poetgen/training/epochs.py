@@ -1,0 +1,49 @@
+"""What an epoch sees: the training poems, weighted, and the extra text that the preset asks for."""
+
+import random
+from collections.abc import Iterator
+
+from poetgen.corpus.prepare import Corpus
+from poetgen.corpus.records import COUPLET, CleanPoem, regulated_form
+from poetgen.training.preset import Preset
+
+_LONGEST_WHOLE = 160  # characters and marks, of a poem of another shape
+_PASSAGE_LINES = 12
+
+
+def epoch_poems(corpus: Corpus, preset: Preset, rng: random.Random) -> list[CleanPoem]:
+    """A lever that is off must draw nothing new from `rng`: saved runs resume by replaying these draws."""
+    split = corpus.split
+    poems, extras = [], []
+    for poem in split.train:
+        poems += [poem] * (int(preset.tang_weight + rng.random()) if poem.dynasty == "唐" else 1)
+        if poem.kind.endswith("律"):
+            if rng.random() < preset.couplets:
+                extras.append(_cut(poem, rng.choice((2, 4)), 2)._replace(kind=COUPLET))
+            if preset.quatrains and rng.random() < preset.quatrains:
+                half = _cut(poem, rng.choice((0, 4)), 4)
+                extras.append(half._replace(kind=regulated_form(half.lines) or poem.kind))
+    if preset.other_shapes:
+        short = (poem for poem in corpus.other_shapes if len(poem.text) <= _LONGEST_WHOLE)
+        extras += [poem for poem in short if rng.random() < preset.other_shapes]
+
+    held_out = {line for poem in (*split.validation, *split.test) for line in poem.lines}
+    poems += [poem for poem in extras if held_out.isdisjoint(poem.lines)]
+    if preset.passages:
+        for poem in corpus.other_shapes:
+            if len(poem.text) > _LONGEST_WHOLE and rng.random() < preset.passages and held_out.isdisjoint(poem.lines):
+                poems += _passages(poem)
+    rng.shuffle(poems)
+    return poems or list(split.train)
+
+
+def _cut(poem: CleanPoem, start: int, count: int) -> CleanPoem:
+    """Some whole couplets. The title goes, since it may speak of the lines left out."""
+    text = "".join(line + "，。"[index % 2] for index, line in enumerate(poem.lines[start : start + count]))
+    return poem._replace(text=text, title="")
+
+
+def _passages(poem: CleanPoem) -> Iterator[CleanPoem]:
+    lines = [line + mark for line, mark in zip(poem.lines, poem.marks, strict=True)]
+    for start in range(0, len(lines), _PASSAGE_LINES):
+        yield poem._replace(text="".join(lines[start : start + _PASSAGE_LINES]), title="" if start else poem.title)
