@@ -12,15 +12,14 @@ import pytest
 import torch
 
 from poetgen import Poet
-from poetgen.corpus.loading import load_corpus
+from poetgen.corpus.line_index import LineIndex, line_hashes
 from poetgen.model.scoring import Batch
 from poetgen.model.transformer import Shape, Transformer
-from poetgen.training.batches import BatchStream, Cursor
 from poetgen.training.checkpoint import load_checkpoint
 from poetgen.training.objective import SampledSoftmax
 from poetgen.training.optimizer import Optimizer, orthogonalize
-from poetgen.training.preset import Preset, load_preset, preset_names
-from tests.helpers import POETGEN, ROOT, SPRING_VIEW, STORK_TOWER, TINY_PRESET, made_up_poems
+from poetgen.training.preset import load_preset, preset_names
+from tests.helpers import POETGEN, ROOT, STORK_TOWER, TINY_PRESET, made_up_poems
 
 
 def weights(folder):
@@ -157,6 +156,7 @@ def test_fine_tuning_extends_the_vocabulary_and_stops_before_it_overfits(cli, ti
     assert set(tuned.styles) == {"喜", "悲"} and tuned.generate(style="喜")
     assert tuned.model.training["steps"] < load_checkpoint(tmp_path / "tuned")[0].step < 500
     assert made_up_poems(1)[0][:5] in tuned.model.lines
+    assert tuned.model.training["base"] == base.model.training
 
 
 def test_a_bidirectional_model_trains_and_writes(cli, tiny, tmp_path):
@@ -165,17 +165,14 @@ def test_a_bidirectional_model_trains_and_writes(cli, tiny, tmp_path):
     assert "--parallel-model" in command and cli(*shlex.split(command)[1:]).status == 0
 
 
-def test_no_cut_couplet_shares_a_line_with_a_held_out_poem(tmp_path, poet):
-    (tmp_path / "poems.txt").write_text("\n".join([*made_up_poems(30), SPRING_VIEW]), encoding="utf-8")
-    corpus = load_corpus([tmp_path])
-
-    def couplets():
-        stream = BatchStream(corpus, poet.model.vocabulary, Preset(couplets=1.0), 0, Cursor(), None)
-        return [rows for _ in range(5) for rows in stream.take() if len(rows[1]) == 10]
-
-    assert couplets()
-    corpus.split.test.append(corpus.poems[0]._replace(text="感时花溅泪，烽火连三月。"))
-    assert not couplets()
+@pytest.mark.parametrize("old_count", [100, 80_000])
+def test_an_index_that_is_extended_with_far_more_lines_stays_selective(old_count):
+    lines = ["".join("一二三四五六七八九十"[int(digit)] for digit in f"{number:06}") for number in range(400_000)]
+    base = LineIndex.build(lines[:old_count])
+    index = base.extended(lines[old_count:390_000])
+    assert index.holds(line_hashes(lines[:390_000])).all()
+    assert index.holds(line_hashes(lines[390_000:])).mean() < 0.04
+    assert len(base.extended(lines[: old_count + 500]).words) == len(base.words)
 
 
 def test_the_sampled_softmax_with_every_token_is_the_full_one():

@@ -10,6 +10,8 @@ Hashes = NDArray[np.uint64]
 
 MIN_LINE = 4  # shorter lines (词 has many) are common phrases, not quotations
 _BITS_PER_LINE = 9
+_FULL = 0.45  # share of the bits that are set, at about that many bits a line
+_MAY_FILL = 0.02  # of an index that is full already
 _MIN_WORDS = 1 << 13
 _PROBES = 5
 _PLACES = 32
@@ -60,9 +62,17 @@ class LineIndex:
         return len(self.words).to_bytes(8, "little") + self.words.astype("<u8").tobytes()
 
     def extended(self, lines: Iterable[str]) -> "LineIndex":
-        index = LineIndex(self.words.copy())
-        np.bitwise_or.at(index.words, *index._locate(_hash_all(lines)))
-        return index
+        """It grows with the lines, since a crowded index flags nearly every line.
+
+        A line's word is a fixed fraction of the way along, so repeating each word keeps the old lines.
+        """
+        hashes, fullest, repeats = _hash_all(lines), max(_FULL, self._fill() + _MAY_FILL), 1
+        while True:
+            index = LineIndex(self.words.repeat(repeats))
+            np.bitwise_or.at(index.words, *index._locate(hashes))
+            if index._fill() <= fullest:
+                return index
+            repeats *= 2
 
     def holds(self, hashes: Hashes) -> NDArray[np.bool_]:
         places, bits = self._locate(hashes)
@@ -71,6 +81,9 @@ class LineIndex:
 
     def __contains__(self, line: str) -> bool:
         return len(line) >= MIN_LINE and bool(self.holds(line_hashes([line]))[0])
+
+    def _fill(self) -> float:
+        return float(np.unpackbits(self.words.view(np.uint8)).mean())
 
     def _locate(self, hashes: Hashes) -> tuple[NDArray[np.int64], Hashes]:
         places = ((hashes >> np.uint64(32)) * np.uint64(len(self.words))) >> np.uint64(32)

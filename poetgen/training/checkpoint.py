@@ -3,6 +3,7 @@
 import json
 from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import Any
 
 import safetensors.torch
 from safetensors import SafetensorError, safe_open
@@ -33,6 +34,7 @@ class RunState:
     fingerprint: str
     seed: int
     vocabulary: list[str]
+    base: dict[str, Any] | None = None  # how the model of --init was trained
     cursor: Cursor = field(default_factory=Cursor)
     step: int = 0
     tokens: int = 0

@@ -63,7 +63,8 @@ class Run:
             preset = replace(preset, latents=latents)
         if preset.latents:
             vocabulary = vocabulary.extended([MASK, *map(latent_token, range(preset.latents))])
-        run = cls(folder, corpus, RunState(preset, source, corpus.fingerprint, seed, vocabulary.tokens), device)
+        state = RunState(preset, source, corpus.fingerprint, seed, vocabulary.tokens, base.training if base else None)
+        run = cls(folder, corpus, state, device)
         if base:
             run._inherit(base)
         return run
@@ -103,7 +104,7 @@ class Run:
         facts = {"corpus": state.fingerprint, "seed": state.seed, "steps": state.step, "tokens": state.tokens}
         measured = {"minutes": round(state.seconds / 60, 1), "validation_perplexity": state.best_perplexity}
         prior = {"latent_prior": self.clusters.prior} if self.clusters else {}
-        training = {**facts, **measured, **prior, "preset": asdict(state.preset)}
+        training = {**facts, **measured, **prior, "preset": asdict(state.preset), "base": state.base}
         save_model(self.folder, self.model, self.vocabulary, training)
 
     def _tensors(self) -> dict[str, torch.Tensor]:
