@@ -13,9 +13,12 @@ import torch
 
 from poetgen import Poet
 from poetgen.corpus.line_index import LineIndex, line_hashes
+from poetgen.model.folder import SavedModel
+from poetgen.model.prompt import new_vocabulary
 from poetgen.model.scoring import Batch
 from poetgen.model.transformer import Shape, Transformer
 from poetgen.training.checkpoint import load_checkpoint
+from poetgen.training.inheriting import inherit
 from poetgen.training.objective import SampledSoftmax
 from poetgen.training.optimizer import Optimizer, orthogonalize
 from poetgen.training.preset import load_preset, preset_names
@@ -157,6 +160,28 @@ def test_fine_tuning_extends_the_vocabulary_and_stops_before_it_overfits(cli, ti
     assert tuned.model.training["steps"] < load_checkpoint(tmp_path / "tuned")[0].step < 500
     assert made_up_poems(1)[0][:5] in tuned.model.lines
     assert tuned.model.training["base"] == base.model.training
+
+
+@pytest.mark.parametrize("layers", [2, 3, 7])
+def test_added_layers_start_as_the_same_function(layers):
+    vocabulary = new_vocabulary("山水", [])
+    old, new = (Transformer(Shape(len(vocabulary), count, 8, 2, 8)) for count in (2, layers))
+    generator = torch.Generator().manual_seed(0)
+    for weight in old.parameters():
+        torch.nn.init.normal_(weight, generator=generator)
+    inherit(new, vocabulary, SavedModel(old, vocabulary, None, {}))
+    tokens = torch.arange(12).view(2, 6)
+    torch.testing.assert_close(new(tokens), old(tokens), atol=0, rtol=0)
+
+
+def test_added_layers_learn_and_resume(cli, tiny, tmp_path):
+    cli(*tiny, "--out", tmp_path / "base")
+    tiny[3].write_text(TINY_PRESET + "added_layers: 2\n")
+    assert "--init" in cli(*tiny, "--out", tmp_path / "deep").err
+    assert cli(*tiny, "--init", tmp_path / "base", "--out", tmp_path / "deep").status == 0
+    assert cli("train", "--resume", tmp_path / "deep", "--steps", 8).status == 0
+    blocks = Poet.load(tmp_path / "deep").model.transformer.blocks
+    assert len(blocks) == 3 and blocks[2].down.weight.any()
 
 
 def test_a_bidirectional_model_trains_and_writes(cli, tiny, tmp_path):

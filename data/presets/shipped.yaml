@@ -1,4 +1,4 @@
-# The model in models/default.
+# The first stage of models/default.
 layers: 6
 width: 256
 heads: 4

@@ -60,6 +60,8 @@ def train(
             raise PoetgenError(f"--resume continues a run with its own settings and folder. Remove {given[0]}.")
     else:
         settings = replace(load_preset(preset or ("finetune" if init else "default")), **budget)
+        if settings.added_layers and not init:
+            raise PoetgenError("This preset adds layers to a trained model. Name that model with --init.")
         out = _new_folder(out)
 
     from poetgen.model.folder import load_model

@@ -54,7 +54,7 @@ class Score:
 
 
 def form_prompt(poem: CleanPoem, style: str = "") -> Prompt:
-    """A poem of another shape is read as the nearest kind that training has seen."""
+    """A poem of another shape is read as the nearest kind that every model is trained on."""
     lengths = tuple(map(len, poem.lines))
     kind, marks = poem.kind, poem.marks
     if kind == OTHER and set(lengths) in ({5}, {7}):

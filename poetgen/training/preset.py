@@ -10,7 +10,7 @@ from poetgen.text.reading import read_yaml
 
 _PRESETS = DATA / "presets"
 _LEVERS = ("couplets", "quatrains", "other_shapes", "passages")
-_MAY_BE_ZERO = {"steps", "weight_decay", "patience", "latents", "warmup_steps", *_LEVERS}
+_MAY_BE_ZERO = {"steps", "weight_decay", "patience", "latents", "added_layers", "warmup_steps", *_LEVERS}
 _MOST = {
     **dict.fromkeys(("decay_share", "negatives", *_LEVERS), 1),
     **{"layers": 48, "width": 2048, "ffn_width": 8192, "latents": 256, "tang_weight": 20, "batch_tokens": 1 << 20},
@@ -23,6 +23,7 @@ class Preset:
     width: int = 192
     heads: int = 3
     ffn_width: int = 512
+    added_layers: int = 0  # to the model of --init, which otherwise sets the size
     latents: int = 0  # above 0: a bidirectional model with this many values of z
 
     minutes: float = 15.0

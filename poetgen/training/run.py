@@ -16,6 +16,7 @@ from poetgen.model.transformer import Shape, Transformer
 from poetgen.model.vocabulary import MASK, Vocabulary, latent_token, style_token
 from poetgen.training.checkpoint import RunState, Source, save_checkpoint
 from poetgen.training.examples import characters_and_styles
+from poetgen.training.inheriting import inherit
 from poetgen.training.latents import Clusters
 from poetgen.training.optimizer import Optimizer
 from poetgen.training.preset import Preset
@@ -58,6 +59,7 @@ class Run:
             # A bidirectional model may start from a causal one's first layers.
             converting = preset.latents and base.transformer.causal
             layers = min(preset.layers, shape.layers) if converting else shape.layers
+            layers += preset.added_layers
             latents = preset.latents if converting else len(base.vocabulary.latents)
             preset = replace(preset, layers=layers, width=shape.width, heads=shape.heads, ffn_width=shape.ffn_width)
             preset = replace(preset, latents=latents)
@@ -66,7 +68,7 @@ class Run:
         state = RunState(preset, source, corpus.fingerprint, seed, vocabulary.tokens, base.training if base else None)
         run = cls(folder, corpus, state, device)
         if base:
-            run._inherit(base)
+            inherit(run.model, vocabulary, base)
         return run
 
     @classmethod
@@ -109,15 +111,3 @@ class Run:
 
     def _tensors(self) -> dict[str, torch.Tensor]:
         return {**self.model.state_dict(), **self.optimizer.state}
-
-    def _inherit(self, base: SavedModel) -> None:
-        """A new character starts as <unk>, which stood for it until now; any other token as the mean style."""
-        state = base.transformer.state_dict()
-        old = state["embedding.weight"]
-        styles = base.vocabulary.encode(map(style_token, base.vocabulary.styles)) or [base.vocabulary.unknown]
-        added = [
-            old[base.vocabulary.unknown] if len(token) == 1 else old[styles].mean(0)
-            for token in self.vocabulary.tokens[len(old) :]
-        ]
-        inherited = {name: state[name] for name in self.model.state_dict()}
-        self.model.load_state_dict({**inherited, "embedding.weight": torch.vstack([old, *added])})
