@@ -1,4 +1,4 @@
-# The bidirectional model in models/parallel. With --init default it starts from that model's first layers.
+# The bidirectional model in models/parallel. With --init it starts from a causal model's first layers.
 layers: 4
 width: 256
 heads: 4
