@@ -1,4 +1,4 @@
-"""Equal-time runs on the training settings and the data levers, scaled down so that each sees its poems three times.
+"""Equal-time runs on the training settings and the data levers, scaled down so that each sees its poems four times.
 
 python -m scripts.measure.levers settings|data RANK [SECONDS]
 
