@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from poetgen.corpus.prepare import Corpus
 from poetgen.corpus.records import COUPLET, CleanPoem, regulated_form
+from poetgen.text.verse import Verse
 from poetgen.training.preset import Preset
 
 _LONGEST_WHOLE = 160  # characters and marks, of a poem of another shape
@@ -38,12 +39,11 @@ def epoch_poems(corpus: Corpus, preset: Preset, rng: random.Random) -> list[Clea
 
 
 def _cut(poem: CleanPoem, start: int, count: int) -> CleanPoem:
-    """Some whole couplets. The title goes, since it may speak of the lines left out."""
-    text = "".join(line + "，。"[index % 2] for index, line in enumerate(poem.lines[start : start + count]))
-    return poem._replace(text=text, title="")
+    """Some of its lines. The title goes, since it may speak of the lines left out."""
+    span = slice(start, start + count)
+    return poem._replace(text=Verse(tuple(poem.lines[span]), poem.marks[span]).text, title="")
 
 
 def _passages(poem: CleanPoem) -> Iterator[CleanPoem]:
-    lines = [line + mark for line, mark in zip(poem.lines, poem.marks, strict=True)]
-    for start in range(0, len(lines), _PASSAGE_LINES):
-        yield poem._replace(text="".join(lines[start : start + _PASSAGE_LINES]), title="" if start else poem.title)
+    for start in range(0, len(poem.lines), _PASSAGE_LINES):
+        yield _cut(poem, start, _PASSAGE_LINES)._replace(title="" if start else poem.title)

@@ -6,7 +6,6 @@ import gc
 import math
 import platform
 import time
-from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 
@@ -18,7 +17,7 @@ from poetgen.corpus.records import FOUR_FORMS
 from poetgen.errors import PoetgenError
 from poetgen.model.scoring import Batch, perplexity, score_poems
 from poetgen.training.batches import BatchStream
-from poetgen.training.objective import SampledSoftmax
+from poetgen.training.objective import SampledSoftmax, token_frequencies
 from poetgen.training.run import Run
 
 _VALIDATION_POEMS = 1000
@@ -45,7 +44,8 @@ class Trainer:
         self.stream = BatchStream(
             run.corpus, run.vocabulary, self.preset, self.state.seed, self.state.cursor, run.clusters
         )
-        self.loss: nn.Module = SampledSoftmax(run.model, self._frequencies(), self.preset.negatives)
+        frequencies = token_frequencies(run.corpus.split.train, run.vocabulary)
+        self.loss: nn.Module = SampledSoftmax(run.model, frequencies, self.preset.negatives)
         if shared:
             self.loss = DistributedDataParallel(self.loss, broadcast_buffers=False)
         held_out = run.corpus.split.validation
@@ -135,13 +135,6 @@ class Trainer:
             state.stale_evaluations += 1
             state.finished |= state.stale_evaluations == self.preset.patience
         return measured
-
-    def _frequencies(self) -> Tensor:
-        vocabulary = self.run.vocabulary
-        counts = torch.zeros(len(vocabulary))
-        for character, count in Counter("".join("".join(poem.lines) for poem in self.run.corpus.split.train)).items():
-            counts[vocabulary.ids.get(character, vocabulary.unknown)] += count
-        return counts / counts.sum()
 
     def _maximum(self, *values: float) -> list[float]:
         if self.processes == 1:

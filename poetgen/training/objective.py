@@ -1,11 +1,24 @@
 """The training loss."""
 
+from collections import Counter
+from collections.abc import Iterable
+
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
+from poetgen.corpus.records import CleanPoem
 from poetgen.model.scoring import Batch
 from poetgen.model.transformer import Transformer
+from poetgen.model.vocabulary import Vocabulary
+
+
+def token_frequencies(poems: Iterable[CleanPoem], vocabulary: Vocabulary) -> Tensor:
+    """[V], each token's share of the poems' characters."""
+    counts = torch.zeros(len(vocabulary))
+    for character, count in Counter("".join("".join(poem.lines) for poem in poems)).items():
+        counts[vocabulary.ids.get(character, vocabulary.unknown)] += count
+    return counts / counts.sum()
 
 
 class SampledSoftmax(nn.Module):

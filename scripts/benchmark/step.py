@@ -15,7 +15,7 @@ from poetgen.model.folder import load_model
 from poetgen.model.scoring import Batch
 from poetgen.paths import MODELS
 from poetgen.training.batches import BatchStream, Cursor
-from poetgen.training.objective import SampledSoftmax
+from poetgen.training.objective import SampledSoftmax, token_frequencies
 from poetgen.training.optimizer import Optimizer
 from poetgen.training.preset import Preset, load_preset
 
@@ -27,8 +27,7 @@ def main(preset: Preset) -> None:
     corpus, saved = load_corpus(), load_model(MODELS / "default")
     model, vocabulary = saved.transformer, saved.vocabulary
     stream = BatchStream(corpus, vocabulary, preset, 0, Cursor(), None)
-    counts = Counter("".join(poem.text for poem in corpus.split.validation))
-    frequencies = torch.tensor([counts[token] / counts.total() for token in vocabulary.tokens])
+    frequencies = token_frequencies(corpus.split.validation, vocabulary)
     optimizer = Optimizer(model, 1e-4, 1e-4, 0)
     seconds: Counter[str] = Counter()
 

@@ -4,7 +4,6 @@ python -m scripts.benchmark.training
 """
 
 import time
-from collections import Counter
 from statistics import median
 from types import SimpleNamespace
 
@@ -16,7 +15,7 @@ from poetgen.model.folder import load_model
 from poetgen.model.scoring import Batch
 from poetgen.paths import MODELS
 from poetgen.training.batches import BatchStream, Cursor
-from poetgen.training.objective import SampledSoftmax
+from poetgen.training.objective import SampledSoftmax, token_frequencies
 from poetgen.training.optimizer import Optimizer
 from poetgen.training.preset import load_preset
 
@@ -28,8 +27,7 @@ def main() -> None:
     preset, corpus, saved = load_preset("shipped"), load_corpus(), load_model(MODELS / "default")
     vocabulary = saved.vocabulary
     stream = BatchStream(corpus, vocabulary, preset, 0, Cursor(), None)
-    counts = Counter("".join(poem.text for poem in corpus.split.validation))
-    frequencies = torch.tensor([counts[token] / counts.total() for token in vocabulary.tokens])
+    frequencies = token_frequencies(corpus.split.validation, vocabulary)
 
     def ours(compiled: bool):
         model = load_model(MODELS / "default").transformer

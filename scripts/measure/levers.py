@@ -31,7 +31,7 @@ from poetgen.training.run import Run
 
 SHARE = 16  # one poem in this many
 BASE = Preset(2, 96, 2, 256, batch_tokens=2048, muon_rate=0.02, adam_rate=0.01, weight_decay=0.125, decay_share=0.75)
-OTHER_SEED, WELL_KNOWN = "another seed", "well-known three times"
+WELL_KNOWN = "well-known three times"
 TRIALS = {
     "settings": {
         "base": {},
@@ -43,7 +43,7 @@ TRIALS = {
         "full softmax": {"negatives": 1.0},
     },
     "data": {
-        OTHER_SEED: {},
+        "another seed": {},
         "Tang three times": {"tang_weight": 3.0},
         WELL_KNOWN: {},
         "no couplets": {"couplets": 0.0},
@@ -105,7 +105,8 @@ def main(suite: str, rank: Path, seconds: float) -> None:
     parts = {"four forms": four, "Tang": [poem for poem in four if poem.dynasty == "唐"]}
     parts["well-known"] = [poem for poem in four if poem.text in well_known]
     for name, run in runs.items():
-        cells = (f"{part} {perplexity(score_poems(run.model, run.vocabulary, parts[part])):.1f}" for part in parts)
+        scores = dict(zip(four, score_poems(run.model, run.vocabulary, four), strict=True))
+        cells = (f"{part} {perplexity([scores[poem] for poem in poems]):.1f}" for part, poems in parts.items())
         print(f"{name:24}{run.state.tokens:10,} tokens", *cells, sep="  ", flush=True)
 
 
