@@ -8,24 +8,24 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
+from poetgen.constraints.alphabet import Alphabet
 from poetgen.corpus.line_index import LineIndex
 from poetgen.corpus.records import CleanPoem
-from poetgen.decoding.constraints.alphabet import Alphabet
-from poetgen.decoding.parallel import Draft, ParallelWriter
-from poetgen.decoding.solve import solve
+from poetgen.engines.bidirectional import BidirectionalModel
+from poetgen.engines.device import pick_device
+from poetgen.engines.folder import LINES, METADATA, load_model
+from poetgen.engines.interface import LanguageModel
+from poetgen.engines.native import NativeModel
+from poetgen.engines.pretrained import PretrainedModel
+from poetgen.engines.scoring import Score, score_poems
 from poetgen.errors import PoetgenError
-from poetgen.model.bidirectional import BidirectionalModel
-from poetgen.model.device import pick_device
-from poetgen.model.folder import LINES, METADATA, load_model
-from poetgen.model.interface import LanguageModel
-from poetgen.model.native import NativeModel
-from poetgen.model.pretrained import PretrainedModel
-from poetgen.model.scoring import Score, score_poems
 from poetgen.paths import MODELS, model_folder
 from poetgen.requests.brief import resolve
 from poetgen.requests.request import Request
 from poetgen.requests.seeds import new_seed
 from poetgen.requests.settings import PARALLEL
+from poetgen.search.parallel import Draft, ParallelWriter
+from poetgen.search.solve import solve
 from poetgen.writing.poem import Poem
 from poetgen.writing.strategies import StrategyMaker
 from poetgen.writing.task import Task, find_style

@@ -7,10 +7,10 @@ from pathlib import Path
 
 import numpy as np
 
-from poetgen.decoding.search import Job, search
-from poetgen.prosody.books import find_book
-from poetgen.prosody.checker import check
-from poetgen.prosody.forms import find_form
+from poetgen.search.loop import Job, search
+from poetgen.verse.books import find_book
+from poetgen.verse.checker import check
+from poetgen.verse.forms import find_form
 
 ROOT = Path(__file__).parent.parent
 POETGEN = [sys.executable, "-m", "poetgen"]

@@ -1,9 +1,9 @@
 import pytest
 
-from poetgen.prosody.books import find_book
-from poetgen.prosody.checker import check
-from poetgen.prosody.forms import find_form, tunes
 from poetgen.text.verse import parse_verse
+from poetgen.verse.books import find_book
+from poetgen.verse.checker import check
+from poetgen.verse.forms import find_form, tunes
 from tests.helpers import SPRING_VIEW, STORK_TOWER, WHITE_EMPEROR, process
 
 QINGMING = "清明时节雨纷纷，路上行人欲断魂。借问酒家何处有，牧童遥指杏花村。"

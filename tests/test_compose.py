@@ -9,8 +9,8 @@ import time
 
 import pytest
 
-from poetgen.prosody.checker import check
 from poetgen.text.verse import parse_verse
+from poetgen.verse.checker import check
 from tests.helpers import POETGEN, ROOT
 
 pty = pytest.importorskip("pty")

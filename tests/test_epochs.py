@@ -5,7 +5,7 @@ import pytest
 
 from poetgen.corpus.prepare import Corpus, Split
 from poetgen.corpus.records import COUPLET, OTHER, CleanPoem
-from poetgen.model.prompt import new_vocabulary
+from poetgen.engines.prompt import new_vocabulary
 from poetgen.training.batches import BatchStream, Cursor
 from poetgen.training.epochs import epoch_poems
 from poetgen.training.preset import Preset

@@ -7,10 +7,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from poetgen.decoding.gamma import GRID
-from poetgen.decoding.strategies.base import Beam
-from poetgen.lab import measures, reinforce
 from poetgen.requests.settings import LEARNED_GAMMAS, STRATEGIES
+from poetgen.search.gamma import GRID
+from poetgen.strategies.base import Beam
+from poetgen.tools import measures, reinforce
 
 
 def test_measures():

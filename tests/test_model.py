@@ -6,8 +6,8 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, LogitsProcessor
 
 from poetgen import Request
-from poetgen.model.cache import CachedDecoder, StepWeights
-from poetgen.model.transformer import Shape, Transformer
+from poetgen.engines.cache import CachedDecoder, StepWeights
+from poetgen.engines.transformer import Shape, Transformer
 from poetgen.paths import MODELS
 from poetgen.requests.settings import STRATEGIES
 

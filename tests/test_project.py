@@ -11,7 +11,8 @@ import pytest
 from scripts.reference import reference
 from tests.helpers import ROOT, STORK_TOWER
 
-LAYERS = "cli render lab poet writing requests training decoding model corpus prosody text files paths errors".split()
+LAYERS = """cli render tools poet writing requests subjects training search strategies constraints engines corpus verse
+text files paths errors""".split()
 
 
 def test_imports_point_down():

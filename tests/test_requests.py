@@ -8,13 +8,13 @@ from poetgen import ConflictError, Request
 from poetgen.corpus.cleaning import clean
 from poetgen.corpus.readers import read_entries
 from poetgen.paths import DATA
-from poetgen.prosody.books import find_book
-from poetgen.prosody.rules import can_be_word
 from poetgen.requests.about import find_subject
 from poetgen.requests.settings import STRATEGIES
 from poetgen.requests.template import read_template
 from poetgen.text.script import simplify
 from poetgen.text.traditional import to_traditional
+from poetgen.verse.books import find_book
+from poetgen.verse.rules import can_be_word
 from tests.helpers import faults, process
 
 each_strategy = pytest.mark.parametrize("strategy", STRATEGIES)

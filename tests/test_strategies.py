@@ -6,14 +6,14 @@ from collections import Counter
 import numpy as np
 import pytest
 
-from poetgen.decoding.solve import Problem, solve
-from poetgen.decoding.strategies import group
-from poetgen.decoding.strategies.beam import BeamSearch, DiverseBeamSearch
-from poetgen.decoding.strategies.group import GroupBeamSearch
-from poetgen.decoding.strategies.sampling import Sampler
-from poetgen.decoding.strategies.stochastic import StochasticBeamSearch, importance_weights
 from poetgen.errors import ConflictError
-from poetgen.prosody.forms import Form
+from poetgen.search.solve import Problem, solve
+from poetgen.strategies import group
+from poetgen.strategies.beam import BeamSearch, DiverseBeamSearch
+from poetgen.strategies.group import GroupBeamSearch
+from poetgen.strategies.sampling import Sampler
+from poetgen.strategies.stochastic import StochasticBeamSearch, importance_weights
+from poetgen.verse.forms import Form
 from tests.helpers import Allow, TableDecoder, TableModel, live_rows
 
 rng = np.random.default_rng

@@ -13,10 +13,10 @@ import torch
 
 from poetgen import Poet
 from poetgen.corpus.line_index import LineIndex, line_hashes
-from poetgen.model.folder import SavedModel
-from poetgen.model.prompt import new_vocabulary
-from poetgen.model.scoring import Batch
-from poetgen.model.transformer import Shape, Transformer
+from poetgen.engines.folder import SavedModel
+from poetgen.engines.prompt import new_vocabulary
+from poetgen.engines.scoring import Batch
+from poetgen.engines.transformer import Shape, Transformer
 from poetgen.training.checkpoint import load_checkpoint
 from poetgen.training.inheriting import inherit
 from poetgen.training.objective import SampledSoftmax

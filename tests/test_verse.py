@@ -5,10 +5,10 @@ import random
 import pytest
 
 from poetgen import PoetgenError, Request
-from poetgen.prosody.books import BOOKS, find_book
-from poetgen.prosody.checker import check
-from poetgen.prosody.forms import find_form, tunes
 from poetgen.requests.settings import DEFAULTS, STRATEGIES
+from poetgen.verse.books import BOOKS, find_book
+from poetgen.verse.checker import check
+from poetgen.verse.forms import find_form, tunes
 from tests.helpers import faults, repeated
 
 

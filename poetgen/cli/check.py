@@ -18,13 +18,13 @@ def check(
 ) -> None:
     """Judge tones and rhyme. Exits 0 if every poem is regular, and 1 if not."""
     from poetgen.cli.poems import read_poems
-    from poetgen.prosody import checker
-    from poetgen.prosody.books import find_book
-    from poetgen.prosody.forms import find_form, named_form
-    from poetgen.prosody.rules import LEVELS
     from poetgen.render.verdict import verdict_json, verdict_text
     from poetgen.requests.request import choose
     from poetgen.text.verse import DamagedText, parse_verse
+    from poetgen.verse import checker
+    from poetgen.verse.books import find_book
+    from poetgen.verse.forms import find_form, named_form
+    from poetgen.verse.rules import LEVELS
 
     level = choose("rules", rules, LEVELS)
     book, asked = find_book(rhyme_book) if rhyme_book else None, find_form(form) if form else None

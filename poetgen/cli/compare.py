@@ -39,11 +39,11 @@ def compare(
     **options: Any,
 ) -> None:
     """Run the strategies on the same requests and seeds, and measure them."""
-    from poetgen.lab.contenders import plan_contenders, plan_requests
     from poetgen.render.comparison import comparison_chart, comparison_csv, comparison_table, outcome_json
     from poetgen.requests.brief import resolve
     from poetgen.requests.seeds import new_seed
     from poetgen.requests.settings import PARALLEL, STRATEGIES
+    from poetgen.tools.contenders import plan_contenders, plan_requests
 
     terminal.check_writable(plot, (".svg",))
     terminal.check_writable(csv, (".csv",))
@@ -62,7 +62,7 @@ def compare(
     resolve(planned[0])
 
     poet = load_poet(options)
-    from poetgen.lab.comparison import real_poems, run_contender
+    from poetgen.tools.comparison import real_poems, run_contender
 
     outcomes, done = [], count(1)
     with terminal.progress() as report:

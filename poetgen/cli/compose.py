@@ -11,7 +11,7 @@ from poetgen.cli.options import CONTENT, MODEL, SCRIPT, SEED, SHAPE, load_poet, 
 from poetgen.errors import PoetgenError
 
 if TYPE_CHECKING:
-    from poetgen.lab.composing import Draft
+    from poetgen.tools.composing import Draft
 
 _HELP = """\
   1-5        take that line          m or Enter  more suggestions
@@ -31,7 +31,7 @@ def compose(**options: Any) -> None:
     request = Request.of(**request_options(options))
     resolve(request)
     poet = load_poet(options)
-    from poetgen.lab.composing import Draft
+    from poetgen.tools.composing import Draft
 
     with contextlib.suppress(ImportError):
         import readline  # noqa: F401  # so that Backspace removes a whole Chinese character

@@ -15,8 +15,8 @@ def forms(
     as_json: Json = False,
 ) -> None:
     """List the forms and tunes (词牌), or show one."""
-    from poetgen.prosody.forms import BUILT_IN, find_form, tunes
     from poetgen.render.forms import form_row, form_text, tune_yaml
+    from poetgen.verse.forms import BUILT_IN, find_form, tunes
 
     chosen = [find_form(name)] if name else [*BUILT_IN, *tunes()]
     if as_yaml and (not name or chosen[0].family != "tune"):

@@ -23,16 +23,16 @@ def learn_gamma(
     """Learn --gamma auto, position and prefix by REINFORCE, and compare them with every fixed γ."""
     import safetensors.numpy
 
-    from poetgen.decoding.gamma import GRID, POLICY_FILE
     from poetgen.requests.settings import LEARNED_GAMMAS
+    from poetgen.search.gamma import GRID, POLICY_FILE
 
     if (model / POLICY_FILE).exists():
         raise PoetgenError(f"{model} already has learned policies. To learn them again, delete {model / POLICY_FILE}.")
-    from poetgen.lab.reinforce import GammaLab
-    from poetgen.model.device import pick_device
-    from poetgen.model.folder import load_model
-    from poetgen.model.native import NativeModel
+    from poetgen.engines.device import pick_device
+    from poetgen.engines.folder import load_model
+    from poetgen.engines.native import NativeModel
     from poetgen.poet import Poet
+    from poetgen.tools.reinforce import GammaLab
 
     saved = load_model(model)
     saved.transformer.to(pick_device(device))

@@ -18,9 +18,9 @@ def rhymes(
     as_json: Json = False,
 ) -> None:
     """A character's tones and classes in each book, and its commonest rhymes."""
-    from poetgen.prosody.books import BOOKS, find_book
     from poetgen.text.script import HAN_RUN, simplify
     from poetgen.text.verse import tidy
+    from poetgen.verse.books import BOOKS, find_book
 
     typed = tidy(characters).strip()
     if not HAN_RUN.fullmatch(typed) or len(typed) > _MOST_CHARACTERS:

@@ -42,7 +42,7 @@ def score(
             raise PoetgenError(f"{entry.source} has {damage}") from damage
 
     scores = load_poet(options).score(poems, style or "")
-    from poetgen.model.scoring import perplexity
+    from poetgen.engines.scoring import perplexity
 
     for poem, result in zip(poems, scores, strict=True):
         if as_json:

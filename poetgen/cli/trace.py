@@ -12,7 +12,7 @@ from poetgen.cli.options import CONTENT, EVERYTHING, SHAPE, Json, load_poet, req
 from poetgen.errors import PoetgenError
 
 if TYPE_CHECKING:
-    from poetgen.lab.records import Trace
+    from poetgen.tools.records import Trace
 
 _MOST_ROWS = 200
 
@@ -42,7 +42,7 @@ def trace(
         raise PoetgenError("--step has no effect with --json or --html. Remove one.")
     terminal.check_writable(html, (".html", ".htm"))
     poet = load_poet(options)
-    from poetgen.lab.tracing import trace_request
+    from poetgen.tools.tracing import trace_request
 
     traced, result = trace_request(poet, request)
     if html:

@@ -64,7 +64,7 @@ def train(
             raise PoetgenError("This preset adds layers to a trained model. Name that model with --init.")
         out = _new_folder(out)
 
-    from poetgen.model.folder import load_model
+    from poetgen.engines.folder import load_model
     from poetgen.training.checkpoint import Source, load_checkpoint
     from poetgen.training.processes import joined
     from poetgen.training.run import Run
@@ -139,8 +139,8 @@ def _train(run: "Run", device: "torch.device", first: bool) -> None:
 
 
 def _sample(run: "Run") -> str:
-    from poetgen.model.folder import SavedModel
-    from poetgen.model.native import NativeModel
+    from poetgen.engines.folder import SavedModel
+    from poetgen.engines.native import NativeModel
     from poetgen.poet import Poet
 
     if not run.model.causal:

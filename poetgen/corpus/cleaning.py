@@ -4,9 +4,9 @@ import re
 from functools import lru_cache
 
 from poetgen.corpus.records import CI, OTHER, CleanPoem, Entry, regulated_form
-from poetgen.prosody.forms import MAX_CHARACTERS, MAX_LINE
 from poetgen.text.script import HAN_RUN, simplify, simplify_verse
 from poetgen.text.verse import DamagedText, Verse, couplet_marks, parse_verse, strip_notes, tidy
+from poetgen.verse.forms import MAX_CHARACTERS, MAX_LINE
 
 _SERIAL = re.compile("^其?[一二三四五六七八九十百○零]+$")
 _COUNT = re.compile("[一二三四五六七八九十百零两]+(?:首|绝句|绝|咏|章|韵)$")

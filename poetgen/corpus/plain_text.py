@@ -5,10 +5,10 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 from poetgen.corpus.records import Entry, regulated_form
-from poetgen.prosody.books import find_book
-from poetgen.prosody.forms import tune_with_shape
 from poetgen.text.script import HAN, HAN_RUN, simplify
 from poetgen.text.verse import strip_notes, tidy
+from poetgen.verse.books import find_book
+from poetgen.verse.forms import tune_with_shape
 
 _SLOTS = re.compile(f"[{HAN}□]+")
 _NUMBER = re.compile(r"^(?:\d+\s*[.、):]?|[一二三四五六七八九十]{1,3}、|[#>*-]+)\s*")

@@ -13,10 +13,10 @@ from typing import Any
 from poetgen.corpus.plain_text import read_plain
 from poetgen.corpus.records import Entry, regulated_form
 from poetgen.errors import PoetgenError
-from poetgen.prosody.forms import REGULATED, named_form, tune_with_shape
 from poetgen.text.reading import read_text
 from poetgen.text.script import HAN_RUN, simplify
 from poetgen.text.verse import strip_notes, tidy
+from poetgen.verse.forms import REGULATED, named_form, tune_with_shape
 
 Row = tuple[int, dict[str, Any]]
 

@@ -3,8 +3,8 @@
 import hashlib
 from typing import NamedTuple
 
-from poetgen.prosody.forms import REGULATED
 from poetgen.text.script import HAN_RUN
+from poetgen.verse.forms import REGULATED
 
 _BY_SHAPE = {form.lengths: form.name for form in REGULATED}
 FOUR_FORMS = tuple(_BY_SHAPE.values())

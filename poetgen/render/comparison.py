@@ -10,8 +10,8 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
-from poetgen.lab.contenders import Outcome
 from poetgen.render.chart import Point, chart
+from poetgen.tools.contenders import Outcome
 
 # name -> header, scale, decimals
 MEASURES = {

@@ -1,7 +1,7 @@
 """Forms as text."""
 
-from poetgen.prosody.forms import Form
-from poetgen.prosody.rules import ORDERS, line_patterns, pattern_name
+from poetgen.verse.forms import Form
+from poetgen.verse.rules import ORDERS, line_patterns, pattern_name
 
 _SYMBOLS = str.maketrans("PZ.", "平仄中")
 

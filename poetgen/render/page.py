@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from poetgen.lab.records import Trace
+from poetgen.tools.records import Trace
 
 _CANDIDATES_KEPT = 12
 

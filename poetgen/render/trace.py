@@ -8,7 +8,7 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from poetgen.lab.records import Round, Row, Trace, TraceStep
+from poetgen.tools.records import Round, Row, Trace, TraceStep
 
 GROUP_COLOURS = ("cyan", "magenta", "yellow", "blue", "red", "bright_cyan", "bright_magenta", "bright_yellow")
 _CANDIDATES_SHOWN = 8

@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from poetgen.prosody.verdict import Verdict
+from poetgen.verse.verdict import Verdict
 
 _NAMES = {"P": "平", "Z": "仄", "PZ": "中", "": "？"}
 _RED, _GREEN, _YELLOW, _DIM = "31;1", "32;1", "33", "2"

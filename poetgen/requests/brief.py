@@ -2,18 +2,18 @@
 
 from dataclasses import dataclass
 
+from poetgen.constraints.demands import Demands
 from poetgen.corpus.keywords import MAX_KEYWORDS
-from poetgen.decoding.constraints.demands import Demands
 from poetgen.errors import ConflictError, PoetgenError
-from poetgen.prosody.books import find_book
-from poetgen.prosody.forms import Form, find_form
-from poetgen.prosody.rules import LEVELS, find_order
 from poetgen.requests.about import find_subject
 from poetgen.requests.request import Request, choose, flag
 from poetgen.requests.settings import Settings, resolve_settings
 from poetgen.requests.template import ACROSTIC_PLACES, place_acrostic, read_template
 from poetgen.text.script import HAN_RUN, simplify
 from poetgen.text.verse import tidy
+from poetgen.verse.books import find_book
+from poetgen.verse.forms import Form, find_form
+from poetgen.verse.rules import LEVELS, find_order
 
 MAX_TITLE = 40
 MAX_CELLS = 120_000  # beam size times the form's length, which sets the cache's size

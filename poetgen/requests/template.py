@@ -5,9 +5,9 @@ from collections.abc import Iterable
 from itertools import accumulate
 
 from poetgen.errors import PoetgenError
-from poetgen.prosody.forms import REGULATED, Form, tunes
 from poetgen.text.script import HAN
 from poetgen.text.verse import tidy
+from poetgen.verse.forms import REGULATED, Form, tunes
 
 ACROSTIC_PLACES = ("head", "end", "diagonal")
 _BREAKS = r",.。、;:!|/—"

@@ -9,9 +9,9 @@ import safetensors.torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
+from poetgen.engines.folder import FORMAT_VERSION, check_version
 from poetgen.errors import PoetgenError
 from poetgen.files import write_atomically
-from poetgen.model.folder import FORMAT_VERSION, check_version
 from poetgen.training.batches import Cursor
 from poetgen.training.preset import Preset
 

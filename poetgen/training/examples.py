@@ -8,8 +8,8 @@ from itertools import accumulate
 from poetgen.corpus.keywords import MAX_KEYWORDS, draw_keywords
 from poetgen.corpus.prepare import Corpus
 from poetgen.corpus.records import CleanPoem
-from poetgen.model.prompt import Prompt
-from poetgen.model.vocabulary import Vocabulary, common_characters, style_token
+from poetgen.engines.prompt import Prompt
+from poetgen.engines.vocabulary import Vocabulary, common_characters, style_token
 
 POEMS_PER_POET = 200
 MAX_TITLE = 10

@@ -3,9 +3,9 @@
 import torch
 from torch import Tensor
 
-from poetgen.model.folder import SavedModel
-from poetgen.model.transformer import Transformer
-from poetgen.model.vocabulary import Vocabulary, style_token
+from poetgen.engines.folder import SavedModel
+from poetgen.engines.transformer import Transformer
+from poetgen.engines.vocabulary import Vocabulary, style_token
 
 
 def inherit(model: Transformer, vocabulary: Vocabulary, base: SavedModel) -> None:

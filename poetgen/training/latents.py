@@ -12,7 +12,7 @@ from torch import Tensor
 from torch.nn import functional as F
 
 from poetgen.corpus.records import CleanPoem
-from poetgen.model.vocabulary import Vocabulary
+from poetgen.engines.vocabulary import Vocabulary
 
 _SAMPLE, _ITERATIONS, _SMOOTHING = 30_000, 12, 2000.0
 

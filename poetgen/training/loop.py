@@ -14,8 +14,8 @@ from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from poetgen.corpus.records import FOUR_FORMS
+from poetgen.engines.scoring import Batch, perplexity, score_poems
 from poetgen.errors import PoetgenError
-from poetgen.model.scoring import Batch, perplexity, score_poems
 from poetgen.training.batches import BatchStream
 from poetgen.training.objective import SampledSoftmax, token_frequencies
 from poetgen.training.run import Run

@@ -8,9 +8,9 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from poetgen.corpus.records import CleanPoem
-from poetgen.model.scoring import Batch
-from poetgen.model.transformer import Transformer
-from poetgen.model.vocabulary import Vocabulary
+from poetgen.engines.scoring import Batch
+from poetgen.engines.transformer import Transformer
+from poetgen.engines.vocabulary import Vocabulary
 
 
 def token_frequencies(poems: Iterable[CleanPoem], vocabulary: Vocabulary) -> Tensor:

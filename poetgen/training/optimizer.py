@@ -3,7 +3,7 @@
 import torch
 from torch import Tensor
 
-from poetgen.model.transformer import Transformer
+from poetgen.engines.transformer import Transformer
 
 _NEWTON_SCHULZ = (3.4445, -4.7750, 2.0315)
 _NEWTON_SCHULZ_STEPS = 5

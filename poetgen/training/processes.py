@@ -8,7 +8,7 @@ from contextlib import contextmanager
 import torch
 from torch import distributed
 
-from poetgen.model.device import pick_device
+from poetgen.engines.device import pick_device
 
 
 @contextmanager

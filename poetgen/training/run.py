@@ -8,12 +8,12 @@ import torch
 
 from poetgen.corpus.line_index import LineIndex
 from poetgen.corpus.prepare import Corpus
+from poetgen.engines.folder import LINES, SavedModel, save_model
+from poetgen.engines.prompt import new_vocabulary
+from poetgen.engines.transformer import Shape, Transformer
+from poetgen.engines.vocabulary import MASK, Vocabulary, latent_token, style_token
 from poetgen.errors import PoetgenError
 from poetgen.files import write_atomically
-from poetgen.model.folder import LINES, SavedModel, save_model
-from poetgen.model.prompt import new_vocabulary
-from poetgen.model.transformer import Shape, Transformer
-from poetgen.model.vocabulary import MASK, Vocabulary, latent_token, style_token
 from poetgen.training.checkpoint import RunState, Source, save_checkpoint
 from poetgen.training.examples import characters_and_styles
 from poetgen.training.inheriting import inherit

@@ -3,11 +3,11 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from poetgen.prosody.checker import check
-from poetgen.prosody.forms import Form
 from poetgen.requests.brief import Brief
 from poetgen.text.script import simplify, simplify_given
 from poetgen.text.traditional import to_traditional
+from poetgen.verse.checker import check
+from poetgen.verse.forms import Form
 
 
 @dataclass

@@ -5,18 +5,18 @@ from pathlib import Path
 
 import numpy as np
 
+from poetgen.constraints.alphabet import Alphabet
 from poetgen.corpus.phrases import pair_counts
-from poetgen.decoding.constraints.alphabet import Alphabet
-from poetgen.decoding.gamma import GammaPolicy, load_policies
-from poetgen.decoding.strategies import group
-from poetgen.decoding.strategies.base import Strategy
-from poetgen.decoding.strategies.beam import BeamSearch, DiverseBeamSearch, Gamma
-from poetgen.decoding.strategies.sampling import Sampler
-from poetgen.decoding.strategies.stochastic import StochasticBeamSearch
-from poetgen.decoding.strategies.tournament import Baseline, Taste, Tournament
-from poetgen.model.interface import Floats, Ints, LanguageModel
-from poetgen.prosody.forms import Form
+from poetgen.engines.interface import Floats, Ints, LanguageModel
 from poetgen.requests.settings import Settings
+from poetgen.search.gamma import GammaPolicy, load_policies
+from poetgen.strategies import group
+from poetgen.strategies.base import Strategy
+from poetgen.strategies.beam import BeamSearch, DiverseBeamSearch, Gamma
+from poetgen.strategies.sampling import Sampler
+from poetgen.strategies.stochastic import StochasticBeamSearch
+from poetgen.strategies.tournament import Baseline, Taste, Tournament
+from poetgen.verse.forms import Form
 
 _FRESH = 100  # a pair that the corpus has this often or less is not worn at all
 

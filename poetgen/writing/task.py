@@ -8,15 +8,15 @@ from typing import Any
 
 import numpy as np
 
+from poetgen.constraints.compile import compile_rules
 from poetgen.corpus.records import CI, COUPLET
-from poetgen.decoding.constraints.compile import compile_rules
-from poetgen.decoding.search import Step
-from poetgen.decoding.solve import BATCH_ROWS, Problem
-from poetgen.decoding.strategies.base import Strategy
-from poetgen.decoding.strategies.stochastic import importance_weights
+from poetgen.engines.prompt import Prompt, interleave
 from poetgen.errors import PoetgenError
-from poetgen.model.prompt import Prompt, interleave
 from poetgen.requests.brief import Brief
+from poetgen.search.loop import Step
+from poetgen.search.solve import BATCH_ROWS, Problem
+from poetgen.strategies.base import Strategy
+from poetgen.strategies.stochastic import importance_weights
 from poetgen.text.script import simplify
 from poetgen.text.verse import tidy
 from poetgen.writing.poem import Poem, broken_rules, display, lay_out

@@ -16,7 +16,7 @@ from poetgen.corpus.cleaning import clean
 from poetgen.corpus.line_index import character_hashes, line_hashes
 from poetgen.corpus.loading import load_corpus
 from poetgen.corpus.records import FOUR_FORMS, Entry
-from poetgen.lab.measures import distinct
+from poetgen.tools.measures import distinct
 
 SUBJECTS = "梅 雪 雨 月 送 寺 渔 柳 竹 酒 塞 荷".split()
 TITLES = "梅花 雪 夜雨 月 送友人 山寺 渔父 柳 竹 饮酒 塞上曲 荷花".split()

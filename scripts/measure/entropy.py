@@ -8,8 +8,8 @@ from statistics import fmean, stdev
 import numpy as np
 
 from poetgen import Poet, Request
-from poetgen.decoding.solve import Problem, solve
-from poetgen.decoding.strategies.sampling import Sampler
+from poetgen.search.solve import Problem, solve
+from poetgen.strategies.sampling import Sampler
 
 POEMS, REPEATS = 20, 30
 

@@ -22,7 +22,7 @@ from poetgen.corpus.loading import load_corpus
 from poetgen.corpus.prepare import Corpus, Split
 from poetgen.corpus.readers import read_entries
 from poetgen.corpus.records import FOUR_FORMS
-from poetgen.model.scoring import perplexity, score_poems
+from poetgen.engines.scoring import perplexity, score_poems
 from poetgen.text.verse import DamagedText
 from poetgen.training.checkpoint import Source
 from poetgen.training.loop import Trainer

@@ -15,8 +15,8 @@ from pathlib import Path
 
 from poetgen.corpus.loading import load_corpus
 from poetgen.corpus.records import CI, FOUR_FORMS
-from poetgen.prosody.checker import check
-from poetgen.prosody.forms import Form, find_form, named_form
+from poetgen.verse.checker import check
+from poetgen.verse.forms import Form, find_form, named_form
 
 
 def contradictions(form: Form, variant: dict) -> int | None:

@@ -8,13 +8,13 @@ from collections import Counter
 from unittest.mock import patch
 
 from poetgen import Poet, PoetgenError, Request
+from poetgen.constraints.base import DeadEnds
 from poetgen.corpus.keywords import draw_keywords
 from poetgen.corpus.loading import load_corpus
 from poetgen.corpus.records import FOUR_FORMS
-from poetgen.decoding.constraints.base import DeadEnds
-from poetgen.lab.contenders import SUBJECTS
-from poetgen.prosody.checker import check
 from poetgen.requests.settings import DEFAULTS, SEARCHES, STRATEGIES
+from poetgen.tools.contenders import SUBJECTS
+from poetgen.verse.checker import check
 
 EACH = 24  # poems for a form and a strategy
 

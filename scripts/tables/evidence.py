@@ -6,7 +6,7 @@ from functools import cache
 from itertools import product
 
 from poetgen.corpus.records import FOUR_FORMS, CleanPoem
-from poetgen.prosody.rules import ORDERS, can_be_word, line_patterns
+from poetgen.verse.rules import ORDERS, can_be_word, line_patterns
 
 ODDS = 8  # how much likelier real lines of this type must make one tone than the other
 

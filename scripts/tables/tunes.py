@@ -10,7 +10,7 @@ from itertools import accumulate, combinations
 from poetgen.corpus.loading import load_corpus
 from poetgen.corpus.records import CI, CleanPoem
 from poetgen.paths import DATA
-from poetgen.prosody.books import find_book
+from poetgen.verse.books import find_book
 
 MIN_POEMS = 25
 FIRM, CUSTOMARY = 0.97, 0.86  # share of poems with the same tone at a position

@@ -1,0 +1,86 @@
+"""A poem in progress: its lines so far, suggestions for one of them, and the way back."""
+
+from dataclasses import replace
+
+from poetgen.errors import PoetgenError
+from poetgen.poet import Poet
+from poetgen.requests.brief import resolve
+from poetgen.requests.request import Request
+from poetgen.requests.seeds import derive_seed
+from poetgen.requests.template import read_template
+from poetgen.verse.forms import Form
+from poetgen.writing.poem import Poem, lay_out
+
+BLANK = "_"
+_SUGGESTIONS = 5
+_DRAFTS_EACH = 8  # a narrow search for each suggestion, so that a few come in about a second
+
+
+class Draft:
+    def __init__(self, poet: Poet, request: Request, seed: int) -> None:
+        brief = resolve(request)
+        self.poet, self.seed, self.searches = poet, seed, 0
+        self.form, self.book, self.notes = brief.demands.form, brief.demands.book, brief.notes
+        self.request = replace(request, form=request.form or self.form.name)
+        # An acrostic stays in the request, and not in the template.
+        typed = {position: each for position, each in brief.typed.items() if position not in brief.demands.excused}
+        self.from_template = self.form.split("".join(typed.get(position, BLANK) for position in range(self.form.size)))
+        self.lines = list(self.from_template)
+        self.history: list[list[str]] = []
+
+    @property
+    def text(self) -> str:
+        return lay_out(self.form, [line.replace(BLANK, "□") for line in self.lines])
+
+    def first_open(self) -> int | None:
+        return next((number for number, line in enumerate(self.lines) if BLANK in line), None)
+
+    def read_line(self, number: int, typed: str) -> str:
+        """What the user typed for a line, with blanks for what it leaves out."""
+        length = self.form.lengths[number]
+        _, fixed = read_template(typed, Form(f"line {number + 1}", "line", (length,), "，"))
+        return "".join(fixed.get(column, BLANK) for column in range(length))
+
+    def suggest(self, number: int, pattern: str | None, seen: set[str]) -> list[str]:
+        """Each comes from a whole poem that fits the other lines, so none leads to a dead end."""
+        lines = self._with(number, pattern or self.from_template[number])
+        found: dict[str, None] = {}
+        for temperature in (0.9, 1.2):  # hotter, if the first try mostly repeats itself
+            poems = self._complete(lines, n=_SUGGESTIONS + 1, beam_size=_DRAFTS_EACH, temperature=temperature)
+            found |= dict.fromkeys(poem.lines[number] for poem in poems if poem.lines[number] not in seen)
+            if len(found) >= _SUGGESTIONS - 1:
+                break
+        return list(found)[:_SUGGESTIONS]
+
+    def put(self, number: int, line: str, own: bool = False) -> list[str]:
+        """Set a line. For the user's `own`, returns the rules that it newly breaks, or refuses a conflict."""
+        lines = self._with(number, line)
+        faults = []
+        if own:
+            before = self._complete(self._with(number, self.from_template[number]), beam_size=2)[0].notes
+            faults = [note for note in self._complete(lines, beam_size=2)[0].notes if note not in before]
+        self._remember(lines)
+        return faults
+
+    def finish(self) -> None:
+        if self.first_open() is not None:
+            self._remember(self._complete(self.lines)[0].lines)
+
+    def undo(self) -> None:
+        if not self.history:
+            raise PoetgenError("There is nothing to undo.")
+        self.lines = self.history.pop()
+
+    def _with(self, number: int, line: str) -> list[str]:
+        return [*self.lines[:number], line, *self.lines[number + 1 :]]
+
+    def _remember(self, lines: list[str]) -> None:
+        self.history.append(self.lines)
+        self.lines = lines
+
+    def _complete(
+        self, lines: list[str], n: int = 1, beam_size: int | None = None, temperature: float | None = None
+    ) -> list[Poem]:
+        self.searches += 1
+        request = replace(self.request, template="，".join(lines), seed=derive_seed(self.seed, self.searches))
+        return self.poet.write(replace(request, n=n, beam_size=beam_size, temperature=temperature)).poems
