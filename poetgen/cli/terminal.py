@@ -3,6 +3,8 @@
 import gc
 import json
 import os
+import re
+import shlex
 import sys
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -11,7 +13,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from poetgen.errors import PoetgenError
-from poetgen.files import write_atomically
+from poetgen.files import SIGNATURE, write_atomically, written_by_poetgen
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -87,15 +89,30 @@ def without_collection() -> Iterator[None]:
 
 
 def write_file(path: Path, text: str, encoding: str = "utf-8") -> None:
+    if path.suffix.lower() in (".html", ".htm", ".svg"):
+        text = f"{text.rstrip()}\n{SIGNATURE}\n"
     try:
         write_atomically(path, text.encode(encoding, "replace"))
     except OSError as error:
         raise PoetgenError(f"Cannot write {path}: {error.strerror}.") from error
 
 
-def check_writable(path: Path | None, suffixes: tuple[str, ...]) -> None:
+def check_writable(path: Path | None, suffixes: tuple[str, ...], force: bool = False) -> None:
     """Before the work, not after it. The suffix also keeps a slip from overwriting some other kind of file."""
     if path and (path.suffix.lower() not in suffixes or path.is_dir()):
         raise PoetgenError(f"Cannot write {path}: give a file name that ends in {suffixes[0]}.")
     if path and not path.parent.is_dir():
         raise PoetgenError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+    if path and not force and path.exists() and path.stat().st_size and not written_by_poetgen(path):
+        raise PoetgenError(f"{path} exists, and poetgen did not write it. Give another name, or --force to replace it.")
+
+
+def quoted(argument: object) -> str:
+    """An argument of a printed command, as the user's shell takes it."""
+    text = str(argument)
+    if sys.platform != "win32":
+        return text if re.fullmatch(r"[\w@%+=:,./-]+", text) else shlex.quote(text)
+    # Double quotes are the only ones that both cmd.exe and PowerShell know.
+    if re.fullmatch(r"[\w:./\\-]+", text):
+        return text
+    return '"' + re.sub(r'(\\*)("|$)', lambda found: found[1] * 2 + found[2] * 2, text) + '"'

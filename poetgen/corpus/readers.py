@@ -37,12 +37,13 @@ _COLUMNS = {
         "诗",
     ),
     "title": ("title", "题目", "标题", "诗题", "诗名"),
-    "author": ("author", "poet", "作者", "诗人"),
+    "author": ("author", "authorname", "poet", "作者", "诗人"),
     "dynasty": ("dynasty", "朝代", "年代"),
     "tune": ("rhythmic", "tune", "词牌", "词牌名"),
 }
 _DYNASTIES = dict(zip(("tang", "song", "jin", "yuan", "ming", "qing", "sui"), "唐宋金元明清隋", strict=True))
 _CHINESE_POETRY = re.compile(r"(?:poet|ci)\.(tang|song)\.")
+_POETRY_SOURCE = re.compile(r"(poetry|ci)\.\w+\.\d{4}\.base\.json")
 _JSON = re.compile(r'^\s*(?:\{\s*"|\[\s*[{\["\]])', re.MULTILINE)
 _NEXT_VALUE = re.compile(r"[^\s,\ufeff`]")  # ` for a Markdown fence
 _ROWS_ABOVE_HEADER = 10
@@ -60,10 +61,15 @@ def parse_entries(text: str, name: str, label_column: str | None = None) -> Iter
             raise PoetgenError(f"{name} is plain text, so it has no column {label_column}. Use CSV or JSON.")
         yield from map(_with_form, read_plain(text, name))
         return
-    known = _CHINESE_POETRY.match(name)
+    chinese_poetry, poetry_source = _CHINESE_POETRY.match(name), _POETRY_SOURCE.match(name)
     for number, row in rows:
         entry = _entry(row, f"{name}:{number}", label_column)
-        yield entry._replace(dynasty=_DYNASTIES[known[1]]) if known else _with_form(entry)
+        if chinese_poetry:
+            yield entry._replace(dynasty=_DYNASTIES[chinese_poetry[1]])
+        elif poetry_source:
+            yield entry._replace(tune=entry.title) if poetry_source[1] == "ci" else entry
+        else:
+            yield _with_form(entry)
 
 
 def _key(name: object) -> str:
