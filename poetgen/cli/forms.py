@@ -19,7 +19,7 @@ def forms(
     from poetgen.verse.forms import BUILT_IN, find_form, tunes
 
     chosen = [find_form(name)] if name else [*BUILT_IN, *tunes()]
-    if as_yaml and (not name or chosen[0].family != "tune"):
+    if as_yaml and (not name or not chosen[0].tune):
         raise PoetgenError("--yaml needs a tune, as in `poetgen forms 忆江南 --yaml`.")
     for form in chosen:
         if as_json:

@@ -6,7 +6,8 @@ import numpy as np
 
 from poetgen.constraints.alphabet import tone_bits
 from poetgen.constraints.keywords import phrase_starts
-from poetgen.engines.interface import Ints
+from poetgen.constraints.lattice import Lattice
+from poetgen.engines.interface import Floats
 from poetgen.errors import ConflictError
 from poetgen.verse.books import Book
 from poetgen.verse.forms import Form
@@ -22,26 +23,31 @@ def given_tones(form: Form, book: Book, fixed: Mapping[int, str]) -> list[tuple[
     return [tones for line in form.split(text) for tones in book.tones_in_line(line)]
 
 
-def plan_costs(plans: Ints, form: Form, book: Book, fixed: Mapping[int, str]) -> Ints:
-    """[K]: how badly the fixed characters suit each plan. Later lines weigh more, since the new text follows them."""
-    costs = np.zeros(len(plans), np.int64)
-    for position, (used, listed) in enumerate(given_tones(form, book, fixed) if fixed else ()):
+def lane_costs(lattice: Lattice, book: Book, fixed: Mapping[int, str]) -> Floats:
+    """[L, K]: how badly the fixed characters suit each lane. Later lines weigh more: the new text follows them."""
+    costs = np.zeros(lattice.live.shape)
+    for position, (used, listed) in enumerate(given_tones(lattice.form, book, fixed) if fixed else ()):
         if listed:
-            costs += _RARE * (plans[:, position] & tone_bits(used or listed) == 0)
-            costs += (_BROKEN + form.places[position][0]) * (plans[:, position] & tone_bits(listed) == 0)
+            line, wanted = lattice.form.places[position][0], lattice.tones[:, position]
+            costs[line] += _RARE * (wanted & tone_bits(used or listed) == 0)
+            costs[line] += (_BROKEN + line) * (wanted & tone_bits(listed) == 0)
     return costs
 
 
-def pin_keyword(word: str, plans: Ints, form: Form, book: Book, fixed: Mapping[int, str]) -> dict[int, str]:
+def _least_cost(lattice: Lattice, book: Book, fixed: Mapping[int, str]) -> int:
+    return int(lattice.through(lane_costs(lattice, book, fixed)).min())
+
+
+def pin_keyword(word: str, lattice: Lattice, book: Book, fixed: Mapping[int, str]) -> dict[int, str]:
     """Fix a keyword in advance at its best place, for when the search cannot choose one."""
-    before = plan_costs(plans, form, book, fixed).min()
+    form, before = lattice.form, _least_cost(lattice, book, fixed)
     options = []
     for start in phrase_starts(form, len(word)):
         placed = dict(enumerate(word, start))
         if all(fixed.get(position, character) == character for position, character in placed.items()):
             line = form.places[start][0]
             crowded = any(form.places[position][0] == line for position in fixed)
-            cost = plan_costs(plans, form, book, {**fixed, **placed}).min() - before
+            cost = _least_cost(lattice, book, {**fixed, **placed}) - before
             options.append((cost // _RARE, start + len(word) == form.starts[line + 1], crowded, start))
     others = " beside the other keywords and fixed characters" if fixed else ""
     if not options:

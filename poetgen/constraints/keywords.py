@@ -1,6 +1,6 @@
 """Keywords: each appears whole, where it suits the tones and the line's phrasing. The search chooses the place.
 
-For every tone plan and every set of keywords still missing, a table holds the last position at which they can still
+For every lane and every set of keywords still missing, a table holds the last position at which they can still
 begin. A hypothesis may write freely until then, and may begin a keyword wherever the rest would still fit.
 """
 
@@ -11,7 +11,7 @@ import numpy as np
 from poetgen.constraints.rhyme import Rhyme
 from poetgen.constraints.tones import Tones
 from poetgen.engines.interface import Ints, Mask
-from poetgen.verse.forms import Form
+from poetgen.verse.form import Form
 from poetgen.verse.rules import can_be_word
 
 
@@ -38,16 +38,16 @@ class Keywords:
         self.words = [np.array(word) for word in words]
         self.fits = [self._fits(word) for word in self.words]  # each [N, K]
         self.starts = [np.flatnonzero(fits.any(1)) for fits in self.fits]
-        self.latest = self._deadlines(one_a_line=True)  # [set of missing keywords, K]
+        self.latest = self._deadlines(one_a_line=True)  # [set of missing keywords, L, K]
         if not self.feasible:
             self.latest = self._deadlines(one_a_line=False)
 
     @property
     def feasible(self) -> bool:
-        return bool((self.latest[-1] >= 0).any())
+        return bool((self.latest[-1, 0] >= 0).any())
 
     def _fits(self, word: Ints) -> Mask:
-        fits = np.zeros((self.form.size, len(self.tones.plans)), bool)
+        fits = np.zeros((self.form.size, len(self.tones.lattice.tones)), bool)
         for start in phrase_starts(self.form, len(word)):
             span = range(start, start + len(word))
             if all(
@@ -62,7 +62,7 @@ class Keywords:
                 fits[start] = self.tones.accepts[wider, tones].all(0)
                 if not before:  # its first character must pass as it is written, before the next can settle it
                     fits[start] &= self.tones.accepts[start, self.tones.sounds.tones[word[0]]]
-        return fits
+        return fits & self.tones.lattice.live[[line for line, _ in self.form.places]]
 
     def _deadlines(self, one_a_line: bool) -> Ints:
         form = self.form
@@ -70,15 +70,20 @@ class Keywords:
         line_start = np.array([*(form.starts[line] for line, _ in form.places), form.size, -1])  # [-1] maps to -1
         # A keyword may become a rhyme by choice, but nothing may count on that: the class is not known yet.
         rhyming = [at for group in (self.rhyme.groups if self.rhyme else []) for at in (*group.slots, group.optional)]
-        latest = np.full((1 << len(self.words), len(self.tones.plans)), -1)
+        lattice, lines = self.tones.lattice, [line for line, _ in form.places]
+        safe = [~np.isin(positions + len(word) - 1, [at for at in rhyming if at is not None]) for word in self.words]
+        latest = np.full((1 << len(self.words), *lattice.live.shape), -1)
         latest[0] = form.size
         for missing in range(1, len(latest)):
             for index, (word, fits) in enumerate(zip(self.words, self.fits, strict=True)):
                 if missing >> index & 1:
-                    rest = latest[missing ^ 1 << index]
+                    rest = latest[missing ^ 1 << index][lines]  # [N, K]
                     room = positions + len(word) <= (line_start[rest] if one_a_line else rest)
-                    safe = np.array([at + len(word) - 1 not in rhyming for at in range(form.size)])[:, None]
-                    latest[missing] = np.maximum(latest[missing], np.where(fits & room & safe, positions, -1).max(0))
+                    starts = np.where(fits & room & safe[index], positions, -1)
+                    latest[missing] = np.maximum(latest[missing], np.maximum.reduceat(starts, form.starts[:-1]))
+            for line in reversed(range(len(lattice.links))):  # or they all wait for a later line
+                later = np.where(lattice.links[line], latest[missing, line + 1], -1).max(1)
+                latest[missing, line] = np.where(lattice.live[line], np.maximum(latest[missing, line], later), -1)
         return latest
 
     def allowed(self, tokens: Ints) -> Mask | None:
@@ -91,8 +96,9 @@ class Keywords:
             missing |= ~found.any(1) << index
             just_ended |= found[:, past + len(word) == position].any(1)
 
-        plans, tones = self.tones.state(tokens)
-        mask = self.tones.allowed_by(tokens, plans & (self.latest[missing] > position), tones)
+        lanes, tones = self.tones.state(tokens)
+        latest = self.latest[:, self.form.places[position][0]]
+        mask = self.tones.allowed_by(tokens, lanes & (latest[missing] > position), tones)
         own = np.concatenate(self.words)
         if self.exclusive:
             if position not in self.fixed and position not in self.echoes:
@@ -105,8 +111,8 @@ class Keywords:
                 start = position - done
                 if not fits[start].any():
                     continue
-                room = self.latest[missing & ~(1 << index)] >= start + len(word)
-                going = (missing >> index & 1 > 0) & (plans & fits[start] & room).any(1)
+                room = latest[missing & ~(1 << index)] >= start + len(word)
+                going = (missing >> index & 1 > 0) & (lanes & fits[start] & room).any(1)
                 going &= (tokens[:, start:] == word[:done]).all(1)
                 if done == 0 and position and self.exclusive and position - 1 not in self.fixed:
                     going &= just_ended | ~np.isin(tokens[:, -1], own)

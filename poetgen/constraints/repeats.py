@@ -25,7 +25,7 @@ class NoRepeats:
         mask[rows[:, None], tokens] = False
         # A couplet's two lines must reduplicate alike, so only the user's first line may start that.
         line, column = self.form.places[position]
-        if can_be_word(column - 1, 2, self.form.lengths[line]) and self.form.family != "couplet":
+        if can_be_word(column - 1, 2, self.form.lengths[line]) and not self.form.opposed:
             mask[rows, tokens[:, -1]] = (tokens == tokens[:, -1:]).sum(1) == 1
         mask[:, [token for later, token in self.fixed.items() if later > position]] = False
         mask[:, self.keywords] = True

@@ -6,15 +6,16 @@ import numpy as np
 
 from poetgen.constraints.alphabet import LEVEL, tone_bits
 from poetgen.constraints.demands import Demands
+from poetgen.constraints.lattice import Lattice
 from poetgen.constraints.rhyme import RhymeGroup
-from poetgen.engines.interface import Ints, Mask
+from poetgen.engines.interface import Mask
 from poetgen.errors import ConflictError, PoetgenError
 from poetgen.verse.books import Book
 from poetgen.verse.rules import are_neighbours
 
 
 def rhyme_groups(
-    demands: Demands, plans: Ints, fixed: Mapping[int, str], tokens: Mapping[int, int], echoes: Mapping[int, int]
+    demands: Demands, lattice: Lattice, fixed: Mapping[int, str], tokens: Mapping[int, int], echoes: Mapping[int, int]
 ) -> list[RhymeGroup]:
     form, book = demands.form, demands.book
     all_lines = form.rhyme_groups(book.name) or ([[len(form.lengths) - 1]] if demands.rhyme else [])
@@ -23,11 +24,11 @@ def rhyme_groups(
     for lines in all_lines:
         slots = {form.starts[line + 1] - 1: form.rhyme_tone(line) for line in lines}
         optional = None
-        if form.family == "regulated":
+        if form.first_may_rhyme:
             end = form.lengths[0] - 1
-            if (plans[:, end] == LEVEL).all():
+            if (lattice.at(end) == LEVEL).all():
                 slots[end] = "P"  # last, so that the lines that must rhyme settle the class
-            elif (plans[:, end] == LEVEL).any():
+            elif (lattice.at(end) == LEVEL).any():
                 optional = end
         given = {position: tone for position, tone in slots.items() if position in fixed}
         groups.append(

@@ -1,43 +1,16 @@
-"""Tones. A plan is one legal tone pattern for the whole poem; a hypothesis lives while some plan still fits it."""
+"""Tones. A hypothesis lives while some path through the form's lattice still fits it."""
 
 from collections.abc import Collection, Mapping
-from itertools import product
 
 import numpy as np
 
-from poetgen.constraints.alphabet import EITHER, Sounds, tone_bits
+from poetgen.constraints.alphabet import EITHER, Sounds
+from poetgen.constraints.lattice import Lattice
 from poetgen.engines.interface import Ints, Mask
-from poetgen.verse.forms import Form
-from poetgen.verse.rules import ORDERS, can_be_word, line_patterns, rescue_patterns
+from poetgen.verse.form import Form
+from poetgen.verse.rules import can_be_word
 
 _SETS = np.arange(4, dtype=np.uint8)  # every set of tones
-
-
-def to_plans(patterns: list[str]) -> Ints:
-    """[K, N]: the tones that each plan accepts at each position."""
-    codes = np.zeros(128, np.uint8)
-    codes[[ord(symbol) for symbol in "PZ."]] = [tone_bits(symbol) for symbol in "PZ."]
-    return codes[np.frombuffer("".join(patterns).encode(), np.uint8)].reshape(len(patterns), -1)
-
-
-def plan_patterns(form: Form, level: str, order: str | None = None) -> list[str]:
-    if form.family == "tune":
-        return [form.tune_tones(level)]
-    length, count = form.lengths[0], len(form.lengths)
-    if form.family == "line":
-        return [pattern for kind in (order[0] if order else "aBbA") for pattern in line_patterns(kind, length, level)]
-    patterns: list[str] = []
-    for types in dict.fromkeys(each[:count] for each in ([order] if order else ORDERS)):
-        couplets = []
-        for first, second in zip(types[::2], types[1::2], strict=True):
-            pairs = list(product(line_patterns(first, length, level), line_patterns(second, length, level)))
-            if (
-                first == "a" and level == "standard"
-            ):  # the checker accepts 拗救 at both levels; `strict` never writes it
-                pairs.append(rescue_patterns(length))
-            couplets.append(["".join(pair) for pair in pairs])
-        patterns += map("".join, product(*couplets))
-    return patterns
 
 
 def word_joints(form: Form) -> Mask:
@@ -48,30 +21,35 @@ def word_joints(form: Form) -> Mask:
 class Tones:
     name = "tone"
 
-    def __init__(
-        self, form: Form, sounds: Sounds, plans: Ints, fixed: Mapping[int, int], unambiguous: Collection[int]
-    ) -> None:
+    def __init__(self, lattice: Lattice, sounds: Sounds, fixed: Mapping[int, int], unambiguous: Collection[int]):
         """At the `unambiguous` positions the tone decides whether the line rhymes, so it must be just one."""
-        self.sounds, self.plans, self.fixed, self.unambiguous = sounds, plans, fixed, unambiguous
-        self.joined = word_joints(form)
+        self.lattice, self.sounds, self.fixed, self.unambiguous = lattice, sounds, fixed, unambiguous
+        self.joined = word_joints(lattice.form)
         # A free slot takes anything, even a character whose tone is unknown.
-        self.accepts = (plans.T[:, None] & _SETS[:, None] > 0) | (plans.T[:, None] == EITHER)  # [N, tone set, K]
-        self._rejects = np.packbits(~self.accepts, axis=-1)
+        wanted = lattice.tones.T[:, None]
+        self.accepts = (wanted & _SETS[:, None] > 0) | (wanted == EITHER)  # [N, tone set, K]
+        self._onward = lattice.links & lattice.live[1:, None]
         self._by_tones = (np.arange(16)[:, None] >> sounds.tones & 1).astype(bool)  # [bit per tone set, V]
 
     def state(self, tokens: Ints) -> tuple[Mask, Ints]:
-        """The plans that fit each row, [B, K], and the rows' tones, [B, t]."""
-        position = tokens.shape[1]
+        """The lanes of the next position's line that each row can be in, [B, K], and the rows' tones, [B, t]."""
+        form, position = self.lattice.form, tokens.shape[1]
         tones = self.sounds.in_context(tokens, self.joined[: max(0, position - 1)])
-        rejected = np.bitwise_or.reduce(self._rejects[np.arange(position), tones], axis=1)
-        return np.unpackbits(~rejected, axis=-1, count=len(self.plans)).view(bool), tones
+        passed = self.accepts[np.arange(position), tones]  # [B, t, K]
+        current = form.places[position][0]
+        lanes = self.lattice.live[0]
+        if current:
+            whole = np.logical_and.reduceat(passed[:, : form.starts[current]], form.starts[:current], axis=1)
+            for line in range(current):
+                lanes = (lanes & whole[:, line]) @ self._onward[line]
+        return lanes & passed[:, form.starts[current] :].all(1), tones
 
     def allowed(self, tokens: Ints) -> Mask:
         return self.allowed_by(tokens, *self.state(tokens))
 
-    def allowed_by(self, tokens: Ints, plans: Mask, tones: Ints) -> Mask:
+    def allowed_by(self, tokens: Ints, lanes: Mask, tones: Ints) -> Mask:
         position, sounds = tokens.shape[1], self.sounds
-        fitting = plans[:, None] & self.accepts[position]  # [B, tone set, K]
+        fitting = lanes[:, None] & self.accepts[position]  # [B, tone set, K]
         if position in self.unambiguous:
             fitting[:, EITHER] = False
         mask: Mask = self._by_tones[fitting.any(-1) @ (1 << _SETS)]
@@ -86,5 +64,5 @@ class Tones:
             firsts = sounds.first_tokens[words]
             here = self.accepts[position][sounds.tones[firsts] & sounds.first_tones[words]]
             suits = here & self.accepts[position + 1][sounds.second_tones[words]]  # [words, K]
-            mask[:, firsts] &= (plans[:, None] & suits).any(-1)
+            mask[:, firsts] &= (lanes[:, None] & suits).any(-1)
         return mask

@@ -1,9 +1,8 @@
 """Forms as text."""
 
 from poetgen.verse.forms import Form
+from poetgen.verse.notation import TO_CHINESE, write_stanzas
 from poetgen.verse.rules import ORDERS, line_patterns, pattern_name
-
-_SYMBOLS = str.maketrans("PZ.", "平仄中")
 
 
 def form_row(form: Form) -> str:
@@ -13,31 +12,22 @@ def form_row(form: Form) -> str:
     )
 
 
-def _stanzas(form: Form) -> list[str]:
-    lines = [
-        f"{tones.translate(_SYMBOLS)}{form.rhymes[line] or ''}{'=' * (line in form.echoes)}{form.marks[line]}"
-        for line, tones in enumerate(form.split(form.tones.upper()))
-    ]
-    breaks = [0, *form.stanza_ends, len(lines)]
-    return ["".join(lines[start:end]) for start, end in zip(breaks, breaks[1:], strict=False)]
-
-
 def tune_yaml(form: Form) -> str:
-    return "\n".join([f"name: {form.name}", "stanzas:", *(f"  - {stanza}" for stanza in _stanzas(form))])
+    return "\n".join([f"name: {form.name}", "stanzas:", *(f"  - {stanza}" for stanza in write_stanzas(form))])
 
 
 def form_text(form: Form) -> str:
-    if form.family == "tune":
-        body = [stanza.replace("。", "。\n") for stanza in _stanzas(form)]
+    if form.tones:
+        body = [stanza.replace("。", "。\n") for stanza in write_stanzas(form)]
         legend = "中 is either tone. Lines with the same digit rhyme, and = repeats the end of the line before."
         return "\n".join([form_row(form), "", *body, legend])
     length, body = form.lengths[0], []
     for order in ORDERS:
         types = order[: len(form.lengths)]
-        if form.family == "couplet" and types[0].isupper():
+        if form.opposed and types[0].isupper():
             continue
-        body.append(f"{types}  {pattern_name(types[0], length)}" if form.family == "regulated" else types)
+        body.append(f"{types}  {pattern_name(types[0], length)}" if form.first_may_rhyme else types)
         for line_type in types:
-            patterns = " or ".join(line_patterns(line_type, length, "strict")).translate(_SYMBOLS)
-            body.append(f"  {patterns}{'  韵' * (line_type.isupper() and form.family == 'regulated')}")
+            patterns = " or ".join(line_patterns(line_type, length, "strict")).translate(TO_CHINESE)
+            body.append(f"  {patterns}{'  韵' * (line_type.isupper() and form.first_may_rhyme)}")
     return "\n".join([form_row(form), "", *body, "", "中 is either tone."])

@@ -49,7 +49,7 @@ def check(
             break
         verdict = _judge(text, other, level, book)
         # A faulty 七律 is not a better 词 just because a tune has its shape and looser tones.
-        if candidates[0].family == "tune":
+        if candidates[0].tune:
             best = min(best, verdict, key=lambda judged: len(judged.faults))
         elif best.faults[0].rule == "古体" and verdict.regular and other.tones.endswith("Z"):
             best = verdict
@@ -72,7 +72,7 @@ def _candidates(lengths: tuple[int, ...]) -> list[Form]:
 
 def _breaks_agree(form: Form, lengths: tuple[int, ...]) -> bool:
     """Editions of 词 differ on the pauses inside a sentence, but not on where the rhymes fall."""
-    if form.family != "tune":
+    if not form.tune:
         return lengths == form.lengths
     return {form.starts[line + 1] for line, group in enumerate(form.rhymes) if group} <= set(accumulate(lengths))
 
@@ -93,7 +93,7 @@ def _judge(text: str, form: Form, level: str, book: Book | None) -> Verdict:
     verdict, ends = _blank_verdict(form.split(text), book)
     verdict.form = form.name
     if level != "none":
-        if form.family == "tune":
+        if form.tones:
             _judge_tune(verdict, form, book, ends, level)
         else:
             judge_regulated(verdict, book, ends, level)

@@ -17,6 +17,11 @@ ORDERS = ("aBbAaBbA", "ABbAaBbA", "bAaBbAaB", "BAaBbAaB")
 NEIGHBOURS = ("东冬", "江阳", "支微齐佳灰", "鱼虞", "真文元寒删先", "萧肴豪", "歌麻", "庚青蒸", "侵覃盐咸")
 
 
+def orders_of(lines: int) -> tuple[str, ...]:
+    """The four orders, cut or continued to that many lines. After the first line, the types go round in fours."""
+    return tuple((order[0] + order[1:5] * (lines // 4 + 1))[:lines] for order in ORDERS)
+
+
 def widen(pattern: str, line_type: str, length: int) -> str:
     """A five-character pattern, for a line of five or seven."""
     return _FRONT[line_type] + pattern if length == 7 else pattern
