@@ -1,15 +1,14 @@
 """An entry -> a clean poem."""
 
-import re
 from functools import lru_cache
 
 from poetgen.corpus.records import CI, OTHER, CleanPoem, Entry, regulated_form
+from poetgen.corpus.title_labels import occasion_of_title
+from poetgen.corpus.titles import clean_title
 from poetgen.text.script import HAN_RUN, simplify, simplify_verse
-from poetgen.text.verse import DamagedText, Verse, couplet_marks, parse_verse, strip_notes, tidy
+from poetgen.text.verse import DamagedText, Verse, couplet_marks, parse_verse, tidy
 from poetgen.verse.forms import MAX_CHARACTERS, MAX_LINE
 
-_SERIAL = re.compile("^其?[一二三四五六七八九十百○零]+$")
-_COUNT = re.compile("[一二三四五六七八九十百零两]+(?:首|绝句|绝|咏|章|韵)$")
 _UNKNOWN_TUNE = "失调名"
 
 
@@ -21,21 +20,26 @@ def clean(entry: Entry) -> CleanPoem:
         _check_ci(verse, entry.tune)
     elif len({len(line) for line in verse.lines}) == 1:
         verse = Verse(verse.lines, couplet_marks(len(verse.lines)))
+    text, title = simplify_verse(verse.text), clean_title(entry.title)
+    if kind == CI:
+        title = title.removeprefix(_name(entry.tune))
+    if len(title) > 3 and text.startswith(title):  # an untitled poem is listed under its first line
+        title = ""
     return CleanPoem(
-        text=simplify_verse(verse.text),
+        text=text,
         kind=kind,
-        title="" if kind == CI else clean_title(entry.title),
+        title=title,
         author=_name(entry.author),
         dynasty=_name(entry.dynasty),
         tune=_name(entry.tune),
         label=_name(entry.label),
+        occasion=occasion_of_title(title) or _purpose(entry.title if kind != CI else ""),
     )
 
 
-def clean_title(title: str) -> str:
-    """The subject alone: 闲中乐事二首 其二 -> 闲中乐事, and 西湖十咏 断桥 -> 断桥."""
-    parts = [part for part in HAN_RUN.findall(simplify(strip_notes(tidy(title)))) if not _SERIAL.match(part)]
-    return _COUNT.sub("", parts[-1]) if parts else ""
+def _purpose(full_title: str) -> str:
+    """The title of a series, as in 寿母十首 其三 梅, holds for each of its poems."""
+    return occasion_of_title("".join(HAN_RUN.findall(simplify(tidy(full_title)))))
 
 
 def _check_ci(verse: Verse, tune: str) -> None:

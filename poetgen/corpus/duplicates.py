@@ -1,6 +1,7 @@
 """Find poems that repeat an earlier one."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Iterable, Sequence
 
 import numpy as np
 
@@ -30,3 +31,27 @@ def near_duplicates(poems: Sequence[CleanPoem]) -> set[int]:
     later, earlier = np.divmod(pair, max(1, len(poems)))
     close = (shared >= 2) & (2 * shared >= np.minimum(sizes[later], sizes[earlier]))
     return set(later[close].tolist())
+
+
+def copies_of(originals: Sequence[CleanPoem], poems: Iterable[CleanPoem]) -> set[int]:
+    """The indices of the poems that look like another edition of an original, even with a change in every line.
+
+    Half the lines of the shorter, and two at least, begin or end with the same four characters as one of the other's.
+    """
+    owners: dict[str, list[int]] = {}
+    for index, poem in enumerate(originals):
+        for edge in {edge for line in poem.lines if len(line) >= _MIN_LINE for edge in _edges(line)}:
+            owners.setdefault(edge, []).append(index)
+    found = set()
+    for index, poem in enumerate(poems):
+        lines = poem.lines
+        known = [line for line in lines if line[:_MIN_LINE] in owners or line[-_MIN_LINE:] in owners]
+        if len(known) >= 2:
+            shared = Counter(owner for line in known for owner in {o for e in _edges(line) for o in owners.get(e, ())})
+            if any(2 * n >= max(4, min(len(lines), len(originals[owner].lines))) for owner, n in shared.items()):
+                found.add(index)
+    return found
+
+
+def _edges(line: str) -> tuple[str, str]:
+    return line[:_MIN_LINE], line[-_MIN_LINE:]

@@ -7,3 +7,4 @@ OCCASIONS = (
     *("春", "夏", "秋", "冬", "游览", "羁旅", "咏物", "怀古", "边塞", "田园", "闲居", "宴饮", "禅道", "题画", "感怀"),
 )
 MOODS = ("喜悦", "闲适", "深情", "豪迈", "忧伤")
+PLAIN = "浅白"  # the style of the model-written poems, and of the real ones that read as plainly

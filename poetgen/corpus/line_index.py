@@ -1,4 +1,4 @@
-"""A Bloom filter of a corpus's lines. It never misses a line, and wrongly flags about one other line in fifty."""
+"""A Bloom filter of a corpus's lines. It never misses a line, and wrongly flags under one other line in 1,000."""
 
 from collections.abc import Iterable
 from itertools import islice
@@ -15,6 +15,7 @@ _MAY_FILL = 0.02  # of an index that is full already
 _MIN_WORDS = 1 << 13
 _PROBES = 5
 _PLACES = 32
+_LAYERS = 2  # each passes one innocent line in fifty; format 1 has one
 
 
 def _mix(x: Hashes) -> Hashes:
@@ -38,59 +39,82 @@ def line_hashes(lines: list[str]) -> Hashes:
 
 
 class LineIndex:
-    """All of a line's bits lie in one 64-bit word, so a look-up is one memory access."""
+    """Layers with independent hashes. In each, a line's bits lie in one 64-bit word: one memory access."""
 
-    def __init__(self, words: Hashes) -> None:
-        self.words = words
+    def __init__(self, layers: list[Hashes]) -> None:
+        self.layers = layers
 
     @classmethod
     def build(cls, lines: Iterable[str]) -> "LineIndex":
         hashes = np.unique(_hash_all(lines))
-        index = cls(np.zeros(max(_MIN_WORDS, len(hashes) * _BITS_PER_LINE // 64), np.uint64))
-        np.bitwise_or.at(index.words, *index._locate(hashes))
-        return index
+        size = max(_MIN_WORDS, len(hashes) * _BITS_PER_LINE // 64)
+        return cls([_added(np.zeros(size, np.uint64), _rehash(hashes, depth)) for depth in range(_LAYERS)])
 
     @classmethod
-    def from_bytes(cls, data: bytes) -> "LineIndex":
-        content = np.frombuffer(data, "<u8")
-        if len(content) < 2 or content[0] != len(content) - 1:
-            raise ValueError("the index of lines is cut short")
-        return cls(content[1:])
+    def from_bytes(cls, data: bytes | memoryview) -> "LineIndex":
+        content, layers = np.frombuffer(data, "<u8"), []
+        while len(content) or not layers:
+            if len(content) < 2 or not 0 < content[0] < len(content):
+                raise ValueError("the index of lines is cut short")
+            end = int(content[0]) + 1
+            layers.append(content[1:end])
+            content = content[end:]
+        return cls(layers)
 
     def to_bytes(self) -> bytes:
-        """The number of words, and then the words."""
-        return len(self.words).to_bytes(8, "little") + self.words.astype("<u8").tobytes()
+        """For each layer the number of words, and then the words."""
+        return b"".join(len(words).to_bytes(8, "little") + words.astype("<u8").tobytes() for words in self.layers)
 
     def extended(self, lines: Iterable[str]) -> "LineIndex":
-        """It grows with the lines, since a crowded index flags nearly every line.
-
-        A line's word is a fixed fraction of the way along, so repeating each word keeps the old lines.
-        """
-        hashes, fullest, repeats = _hash_all(lines), max(_FULL, self._fill() + _MAY_FILL), 1
-        while True:
-            index = LineIndex(self.words.repeat(repeats))
-            np.bitwise_or.at(index.words, *index._locate(hashes))
-            if index._fill() <= fullest:
-                return index
-            repeats *= 2
+        hashes = _hash_all(lines)
+        return LineIndex([_grown(words, _rehash(hashes, depth)) for depth, words in enumerate(self.layers)])
 
     def holds(self, hashes: Hashes) -> NDArray[np.bool_]:
-        places, bits = self._locate(hashes)
-        found: NDArray[np.bool_] = self.words.take(places) & bits == bits
+        found = _holds(self.layers[0], hashes)
+        for depth, words in enumerate(self.layers[1:], 1):
+            found[found] = _holds(words, _rehash(hashes[found], depth))
         return found
 
     def __contains__(self, line: str) -> bool:
         return len(line) >= MIN_LINE and bool(self.holds(line_hashes([line]))[0])
 
-    def _fill(self) -> float:
-        return float(np.unpackbits(self.words.view(np.uint8)).mean())
 
-    def _locate(self, hashes: Hashes) -> tuple[NDArray[np.int64], Hashes]:
-        places = ((hashes >> np.uint64(32)) * np.uint64(len(self.words))) >> np.uint64(32)
-        bits = np.zeros_like(hashes)
-        for probe in range(_PROBES):
-            bits |= np.uint64(1) << ((hashes >> np.uint64(6 * probe)) & np.uint64(63))
-        return places.view(np.int64), bits
+def _rehash(hashes: Hashes, depth: int) -> Hashes:
+    return _mix(hashes + np.uint64(depth)) if depth else hashes
+
+
+def _locate(words: Hashes, hashes: Hashes) -> tuple[NDArray[np.int64], Hashes]:
+    places = ((hashes >> np.uint64(32)) * np.uint64(len(words))) >> np.uint64(32)
+    bits = np.zeros_like(hashes)
+    for probe in range(_PROBES):
+        bits |= np.uint64(1) << ((hashes >> np.uint64(6 * probe)) & np.uint64(63))
+    return places.view(np.int64), bits
+
+
+def _holds(words: Hashes, hashes: Hashes) -> NDArray[np.bool_]:
+    places, bits = _locate(words, hashes)
+    found: NDArray[np.bool_] = words.take(places) & bits == bits
+    return found
+
+
+def _added(words: Hashes, hashes: Hashes) -> Hashes:
+    np.bitwise_or.at(words, *_locate(words, hashes))
+    return words
+
+
+def _fill(words: Hashes) -> float:
+    return float(np.unpackbits(words.view(np.uint8)).mean())
+
+
+def _grown(words: Hashes, hashes: Hashes) -> Hashes:
+    """A layer grows with its lines, since a crowded one passes nearly every line.
+
+    A line's word is a fixed fraction of the way along, so repeating each word keeps the old lines.
+    """
+    fullest, repeats = max(_FULL, _fill(words) + _MAY_FILL), 1
+    while _fill(grown := _added(words.repeat(repeats), hashes)) > fullest:
+        repeats *= 2
+    return grown
 
 
 def _hash_all(lines: Iterable[str]) -> Hashes:

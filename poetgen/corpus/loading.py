@@ -1,17 +1,19 @@
 """The corpus for a list of paths, or the default one; prepared once and then cached."""
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 
-from poetgen.corpus.download import Report, fetch
+from poetgen.corpus.download import CHINESE_POETRY, POETRY_SOURCE, Release, Report, fetch
 from poetgen.corpus.prepare import Corpus, prepare
 from poetgen.corpus.readers import read_entries
 from poetgen.corpus.records import Entry
 from poetgen.errors import PoetgenError
 from poetgen.paths import cache_dir
 
-_CLEANING_VERSION = 1  # raise it when cleaning changes, so that the cached corpus is prepared again
+_CLEANING_VERSION = 2  # raise it when cleaning changes, so that the cached corpus is prepared again
+RELEASES = (CHINESE_POETRY, POETRY_SOURCE)
 
 
 def _silent(task: str, done: int, total: int | None) -> None:
@@ -19,25 +21,41 @@ def _silent(task: str, done: int, total: int | None) -> None:
 
 
 def load_corpus(
-    paths: Sequence[Path] = (), label_column: str | None = None, encoding: str | None = None, report: Report = _silent
+    paths: Sequence[Path] = (),
+    label_column: str | None = None,
+    encoding: str | None = None,
+    report: Report = _silent,
+    releases: Sequence[Release] = RELEASES,
 ) -> Corpus:
-    def entries(files: list[Path]) -> Iterator[Entry]:
-        for done, file in enumerate(files):
-            report("Cleaning the corpus", done, len(files))
-            yield from read_entries(file, label_column, encoding)
-        report("Finding duplicates", 0, None)
-
     if paths:
-        return prepare(entries([file for path in paths for file in _files(path)]))
-    files, encoding = fetch(report), "utf-8"
-    key = hashlib.sha256(repr((_CLEANING_VERSION, files[0].parent.name, label_column)).encode()).hexdigest()[:12]
-    cached = cache_dir() / f"prepared-{key}.json"
+        files = [file for path in paths for file in _files(path)]
+        corpus = prepare(_entries(files, label_column, encoding, report))
+        corpus.fingerprint = _digest(file.read_bytes() for file in files if file.is_file())
+        return corpus
+    fingerprint = _digest(release.content_sha256.encode() for release in releases)
+    cached = cache_dir() / f"prepared-{_digest([repr((_CLEANING_VERSION, fingerprint, label_column)).encode()])}.json"
     if cached.is_file():
         report("Reading the prepared corpus", 0, None)
-        return Corpus.load(cached)
-    corpus = prepare(entries(files))
-    corpus.save(cached)
+        corpus = Corpus.load(cached)
+    else:
+        first, *later = (_entries(fetch(report, release), label_column, "utf-8", report) for release in releases)
+        corpus = prepare(first, chain(*later))
+        corpus.published = True
+        corpus.drop_copies_of_held_out()
+        corpus.save(cached)
+    corpus.fingerprint = fingerprint
     return corpus
+
+
+def _entries(files: list[Path], label_column: str | None, encoding: str | None, report: Report) -> Iterator[Entry]:
+    for done, file in enumerate(files):
+        report("Reading the corpus", done, len(files))
+        yield from read_entries(file, label_column, encoding)
+    report("Cleaning the corpus", 0, None)
+
+
+def _digest(contents: Iterable[bytes]) -> str:
+    return hashlib.sha256(b"".join(hashlib.sha256(content).digest() for content in contents)).hexdigest()[:16]
 
 
 def _files(path: Path) -> list[Path]:

@@ -11,6 +11,8 @@ FOUR_FORMS = tuple(_BY_SHAPE.values())
 CI = "词"
 COUPLET = "对联"
 OTHER = "杂"
+# Kinds that a model of format 1 has no token for.
+LONG_REGULATED, OLD_STYLE, SIX_CHARACTER, NEW_YEAR_COUPLET = "排律", "古体", "六绝", "春联"
 
 
 class Entry(NamedTuple):
@@ -33,6 +35,9 @@ class CleanPoem(NamedTuple):
     dynasty: str = ""
     tune: str = ""
     label: str = ""
+    occasion: str = ""
+    mood: str = ""
+    later: bool = False  # from the default corpus's second collection, which is scored apart
 
     @property
     def lines(self) -> list[str]:

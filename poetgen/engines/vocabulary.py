@@ -13,6 +13,14 @@ def style_token(style: str) -> str:
     return f"{_STYLE_PREFIX}{style}>"
 
 
+def occasion_token(occasion: str) -> str:
+    return f"<事:{occasion}>"
+
+
+def mood_token(mood: str) -> str:
+    return f"<情:{mood}>"
+
+
 def latent_token(z: int) -> str:
     return f"<z:{z}>"
 

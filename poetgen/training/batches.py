@@ -40,7 +40,7 @@ class BatchStream:
 
     def take(self) -> list[Encoded]:
         cursor = self.cursor
-        if cursor.batch == len(self._batches):
+        if cursor.batch >= len(self._batches):
             cursor.chunk, cursor.batch = cursor.chunk + 1, 0
             if cursor.chunk * _CHUNK >= len(self._poems):
                 cursor.epoch, cursor.chunk = cursor.epoch + 1, 0
@@ -62,14 +62,15 @@ class BatchStream:
             ]
         else:
             rows = [
-                encode(self.vocabulary, draw_prompt(poem, self.vocabulary, rng), "".join(poem.lines)) for poem in poems
+                encode(self.vocabulary, draw_prompt(poem, self.vocabulary, self.preset, rng), "".join(poem.lines))
+                for poem in poems
             ]
         batches = length_batches([len(tokens) - 1 for tokens, _ in rows], self.preset.micro_batch_tokens)
         rng.shuffle(batches)
         return [[rows[index] for index in batch] for batch in batches]
 
     def _partly_hidden(self, poem: CleanPoem, z: int, rng: random.Random) -> Encoded:
-        prompt = draw_prompt(poem, self.vocabulary, rng)
+        prompt = draw_prompt(poem, self.vocabulary, self.preset, rng)
         prompt = replace(prompt, ahead=(), latent=z if rng.random() < _WITH_LATENT else None)
         tokens, places = encode(self.vocabulary, prompt, "".join(poem.lines))
         share = 1.0 if rng.random() < _ALL_HIDDEN else rng.uniform(0.15, 0.8)

@@ -5,11 +5,14 @@ from collections.abc import Iterator
 
 from poetgen.corpus.prepare import Corpus
 from poetgen.corpus.records import COUPLET, CleanPoem, regulated_form
+from poetgen.corpus.written import written_poems
 from poetgen.text.verse import Verse
 from poetgen.training.preset import Preset
+from poetgen.training.shapes import couplet_with_clauses, kind_by_shape
 
 _LONGEST_WHOLE = 160  # characters and marks, of a poem of another shape
 _PASSAGE_LINES = 12
+_SCARCE = {"婚", "添丁", "乔迁", "开业", "升学", "毕业", "升迁", "退休", "问病", "亲恩", "伉俪", "师恩", "勉励"}
 
 
 def epoch_poems(corpus: Corpus, preset: Preset, rng: random.Random) -> list[CleanPoem]:
@@ -17,7 +20,12 @@ def epoch_poems(corpus: Corpus, preset: Preset, rng: random.Random) -> list[Clea
     split = corpus.split
     poems, extras = [], []
     for poem in split.train:
-        poems += [poem] * (int(preset.tang_weight + rng.random()) if poem.dynasty == "唐" else 1)
+        times = int(preset.tang_weight + rng.random()) if poem.dynasty == "唐" else 1
+        if preset.occasion_weight != 1 and poem.occasion in _SCARCE:
+            times = int(times * preset.occasion_weight + rng.random())
+        poems += [poem] * times
+        if preset.clauses and poem.kind[-1] in "律词" and rng.random() < preset.clauses:
+            extras += filter(None, [couplet_with_clauses(poem, rng)])
         if poem.kind.endswith("律"):
             if rng.random() < preset.couplets:
                 extras.append(_cut(poem, rng.choice((2, 4)), 2)._replace(kind=COUPLET))
@@ -26,7 +34,7 @@ def epoch_poems(corpus: Corpus, preset: Preset, rng: random.Random) -> list[Clea
                 extras.append(half._replace(kind=regulated_form(half.lines) or poem.kind))
     if preset.other_shapes:
         short = (poem for poem in corpus.other_shapes if len(poem.text) <= _LONGEST_WHOLE)
-        extras += [poem for poem in short if rng.random() < preset.other_shapes]
+        extras += [poem._replace(kind=kind_by_shape(poem)) for poem in short if rng.random() < preset.other_shapes]
 
     held_out = {line for poem in (*split.validation, *split.test) for line in poem.lines}
     poems += [poem for poem in extras if held_out.isdisjoint(poem.lines)]
@@ -34,6 +42,9 @@ def epoch_poems(corpus: Corpus, preset: Preset, rng: random.Random) -> list[Clea
         for poem in corpus.other_shapes:
             if len(poem.text) > _LONGEST_WHOLE and rng.random() < preset.passages and held_out.isdisjoint(poem.lines):
                 poems += _passages(poem)
+    if preset.written_weight:
+        for poem in written_poems():
+            poems += [poem] * int(preset.written_weight + rng.random()) if held_out.isdisjoint(poem.lines) else []
     rng.shuffle(poems)
     return poems or list(split.train)
 

@@ -3,13 +3,16 @@
 import random
 from collections import Counter
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import accumulate
 
 from poetgen.corpus.keywords import MAX_KEYWORDS, draw_keywords
+from poetgen.corpus.labels import PLAIN
 from poetgen.corpus.prepare import Corpus
 from poetgen.corpus.records import CleanPoem
 from poetgen.engines.prompt import Prompt
-from poetgen.engines.vocabulary import Vocabulary, common_characters, style_token
+from poetgen.engines.vocabulary import Vocabulary, common_characters, mood_token, occasion_token, style_token
+from poetgen.training.preset import Preset
 
 POEMS_PER_POET = 200
 MAX_TITLE = 10
@@ -18,8 +21,9 @@ MAX_TITLE = 10
 _FORM_ALONE = 0.12
 _TUNE = 0.85
 _STYLE = 0.55
-_TITLE = 0.6
-_KEYWORDS = 0.35
+_OCCASION = 0.75
+_MOOD = 0.6
+_PLAIN = 0.8
 _AHEAD = 0.18
 
 
@@ -36,23 +40,32 @@ def characters_and_styles(corpus: Corpus) -> tuple[list[str], list[str]]:
     return common_characters(counts), [style for style in dict.fromkeys(styles) if style]
 
 
-def draw_prompt(poem: CleanPoem, vocabulary: Vocabulary, rng: random.Random) -> Prompt:
+def draw_prompt(poem: CleanPoem, vocabulary: Vocabulary, preset: Preset, rng: random.Random) -> Prompt:
     lines = poem.lines
     lengths = tuple(map(len, lines))
     if rng.random() < _FORM_ALONE:
         return Prompt(poem.kind, lengths, poem.marks, poem.tune.split("・")[-1])
     names = (poem.dynasty, poem.author, poem.author, poem.author, *[poem.label] * 6)
     styles = [name for name in names if style_token(name) in vocabulary]
-    return Prompt(
+    prompt = Prompt(
         poem.kind,
         lengths,
         poem.marks,
         tune=rng.choice(poem.tune.split("・")) if rng.random() < _TUNE else "",
         style=rng.choice(styles) if styles and rng.random() < _STYLE else "",
-        title=poem.title if len(poem.title) <= MAX_TITLE and rng.random() < _TITLE else "",
-        keywords=tuple(draw_keywords(poem.text, rng.randint(1, MAX_KEYWORDS), rng) if rng.random() < _KEYWORDS else ()),
+        title=poem.title if len(poem.title) <= MAX_TITLE and rng.random() < preset.titles else "",
+        keywords=tuple(
+            draw_keywords(poem.text, rng.randint(1, MAX_KEYWORDS), rng) if rng.random() < preset.keywords else ()
+        ),
         ahead=_draw_ahead(lines, rng) if rng.random() < _AHEAD else (),
     )
+    if poem.label == PLAIN and style_token(PLAIN) in vocabulary and rng.random() < _PLAIN:
+        prompt = replace(prompt, style=PLAIN)
+    if occasion_token(poem.occasion) in vocabulary and rng.random() < _OCCASION:
+        prompt = replace(prompt, occasion=poem.occasion)
+    if mood_token(poem.mood) in vocabulary and rng.random() < _MOOD:
+        prompt = replace(prompt, mood=poem.mood)
+    return prompt
 
 
 def _draw_ahead(lines: Sequence[str], rng: random.Random) -> tuple[tuple[int, str], ...]:

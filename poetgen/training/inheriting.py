@@ -4,6 +4,7 @@ import torch
 from torch import Tensor
 
 from poetgen.engines.folder import SavedModel
+from poetgen.engines.prompt import NEAREST_KIND
 from poetgen.engines.transformer import Transformer
 from poetgen.engines.vocabulary import Vocabulary, style_token
 
@@ -23,11 +24,16 @@ def inherit(model: Transformer, vocabulary: Vocabulary, base: SavedModel) -> Non
 
 
 def _embedding(vocabulary: Vocabulary, base: SavedModel) -> Tensor:
-    """A new character starts as <unk>, which stood for it until now; any other token as the mean style."""
+    """A new character or kind starts as the token that stood for it until now; any other as the mean style."""
     old = base.transformer.embedding.weight.detach()
     styles = base.vocabulary.encode(map(style_token, base.vocabulary.styles)) or [base.vocabulary.unknown]
+    kinds = {f"<{kind}>": base.vocabulary.ids[f"<{nearest}>"] for kind, nearest in NEAREST_KIND.items()}
     added = [
-        old[base.vocabulary.unknown] if len(token) == 1 else old[styles].mean(0)
+        old[base.vocabulary.unknown]
+        if len(token) == 1
+        else old[kinds[token]]
+        if token in kinds
+        else old[styles].mean(0)
         for token in vocabulary.tokens[len(old) :]
     ]
     return torch.vstack([old, *added])

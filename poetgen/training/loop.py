@@ -48,7 +48,7 @@ class Trainer:
         self.loss: nn.Module = SampledSoftmax(run.model, frequencies, self.preset.negatives)
         if shared:
             self.loss = DistributedDataParallel(self.loss, broadcast_buffers=False)
-        held_out = run.corpus.split.validation
+        held_out = [poem for poem in run.corpus.split.validation if not poem.later]
         self.validation = [poem for poem in held_out if poem.kind in FOUR_FORMS] or held_out
         self.validation = sorted(self.validation, key=lambda poem: poem.lot)[:_VALIDATION_POEMS]
         self.next_validation = 0.0  # the earliest, in the run's seconds
@@ -151,7 +151,15 @@ class Trainer:
     def _mixed_precision(self) -> contextlib.AbstractContextManager[object]:
         if self.device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
             return torch.autocast("cuda", torch.bfloat16)
+        if self.device.type == "cpu" and self.preset.cpu_bf16 and _cpu_has_bf16():
+            return torch.autocast("cpu", torch.bfloat16)
         return contextlib.nullcontext()
+
+
+def _cpu_has_bf16() -> bool:
+    """Emulated, it is far slower than fp32. Releases of torch that cannot say are taken to mean no."""
+    capabilities = getattr(torch.cpu, "get_capabilities", dict)()
+    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 
 def _keep_freed_memory() -> None:

@@ -9,11 +9,21 @@ from poetgen.paths import DATA
 from poetgen.text.reading import read_yaml
 
 _PRESETS = DATA / "presets"
-_LEVERS = ("couplets", "quatrains", "other_shapes", "passages")
-_MAY_BE_ZERO = {"steps", "weight_decay", "patience", "latents", "added_layers", "warmup_steps", *_LEVERS}
+_LEVERS = ("couplets", "clauses", "quatrains", "other_shapes", "passages", "titles", "keywords")
+_MAY_BE_ZERO = {
+    "steps",
+    "weight_decay",
+    "patience",
+    "latents",
+    "added_layers",
+    "warmup_steps",
+    "written_weight",
+    *_LEVERS,
+}
 _MOST = {
     **dict.fromkeys(("decay_share", "negatives", *_LEVERS), 1),
-    **{"layers": 48, "width": 2048, "ffn_width": 8192, "latents": 256, "tang_weight": 20, "batch_tokens": 1 << 20},
+    **{"layers": 48, "width": 2048, "ffn_width": 8192, "latents": 256, "batch_tokens": 1 << 20},
+    **{"tang_weight": 20, "occasion_weight": 20, "written_weight": 100},
 }
 
 
@@ -37,12 +47,19 @@ class Preset:
     decay_share: float = 0.6  # the learning rate falls linearly over this last share of the run
     negatives: float = 0.15  # share of the tokens absent from a micro-batch that its softmax samples
     compile: bool = False  # torch.compile; needs a C++ compiler
+    cpu_bf16: bool = False  # mixed precision on a CPU that has bf16 instructions
+    inherit_lines: bool = True  # keep the index of lines of the model of --init, and add to it
 
     tang_weight: float = 1.0  # times that a Tang poem is seen in an epoch
+    occasion_weight: float = 1.0  # the same, for a poem on one of the occasions that the corpus has few of
+    written_weight: float = 0.0  # the same, for the model-written poems in data/poems
+    clauses: float = 0.0  # share of 律诗 and 词 that lend a couplet of several clauses, or of an unusual length
     couplets: float = 0.15  # share of 律诗 that lend a middle couplet to an epoch
     quatrains: float = 0.0  # share of 律诗 that lend a half to an epoch, as a 绝句
     other_shapes: float = 0.0  # share of the short poems of other shapes that an epoch sees
     passages: float = 0.0  # share of the long ones that it sees, cut into passages
+    titles: float = 0.6  # share of the prompts that have the poem's title
+    keywords: float = 0.35  # share that have some of its words
 
     evaluate_every: float = 0.1  # share of the run between validations
     checkpoint_seconds: float = 120.0

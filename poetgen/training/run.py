@@ -2,14 +2,17 @@
 
 import json
 from dataclasses import asdict, replace
+from itertools import chain
 from pathlib import Path
 
 import torch
 
+from poetgen.corpus.labels import PLAIN
 from poetgen.corpus.line_index import LineIndex
 from poetgen.corpus.prepare import Corpus
+from poetgen.corpus.written import written_poems
 from poetgen.engines.folder import LINES, SavedModel, save_model
-from poetgen.engines.prompt import new_vocabulary
+from poetgen.engines.prompt import format_2_tokens, new_vocabulary
 from poetgen.engines.transformer import Shape, Transformer
 from poetgen.engines.vocabulary import MASK, Vocabulary, latent_token, style_token
 from poetgen.errors import PoetgenError
@@ -52,9 +55,13 @@ class Run:
                 f"Training needs at least 2 poems, and {len(corpus.poems)} were kept. `poetgen data inspect` says why."
             )
         characters, styles = characters_and_styles(corpus)
-        vocabulary = new_vocabulary(characters, styles)
+        if preset.written_weight:
+            styles.append(PLAIN)
+        vocabulary = base.vocabulary if base else new_vocabulary(characters, styles)
+        vocabulary = vocabulary.extended([*map(style_token, styles), *characters])
+        if corpus.published or not base:  # a few poems would leave these untrained, and worse than none
+            vocabulary = vocabulary.extended(format_2_tokens())
         if base:
-            vocabulary = base.vocabulary.extended([*map(style_token, styles), *characters])
             shape = base.transformer.shape
             # A bidirectional model may start from a causal one's first layers.
             converting = preset.latents and base.transformer.causal
@@ -90,8 +97,12 @@ class Run:
     def create_folder(self, base: SavedModel | None) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
         if self.model.causal:
-            lines = self.corpus.all_lines()
-            index = base.lines.extended(lines) if base and base.lines else LineIndex.build(lines)
+            preset = self.state.preset
+            written = written_poems() if preset.written_weight else []
+            lines = chain(self.corpus.all_lines(), *(poem.lines for poem in written))
+            index = (
+                base.lines.extended(lines) if base and base.lines and preset.inherit_lines else LineIndex.build(lines)
+            )
             write_atomically(self.folder / LINES, index.to_bytes())
         self.export()
         self.save()

@@ -1,0 +1,20 @@
+# The long stage of models/default, with --init from the second, at a constant rate. The fourth is its decay.
+steps: 12000
+batch_tokens: 14336
+muon_rate: 0.005
+adam_rate: 0.002
+weight_decay: 0.05
+warmup_steps: 30
+decay_share: 0.0001
+compile: true
+cpu_bf16: true
+inherit_lines: false
+occasion_weight: 1.5
+written_weight: 2.0
+clauses: 0.06
+couplets: 0.06
+other_shapes: 0.6
+titles: 0.75
+keywords: 0.2
+evaluate_every: 0.02
+patience: 0
