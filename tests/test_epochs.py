@@ -43,7 +43,7 @@ def test_a_regulated_poem_lends_a_middle_couplet_or_a_half():
 
 
 def test_a_short_poem_of_another_shape_comes_whole_and_a_long_one_in_passages():
-    assert extras(other_shapes=1.0) == [SHORT]
+    assert extras(other_shapes=1.0) == [SHORT._replace(kind="古体")]
     passages = sorted(extras(passages=1.0))
     assert "".join(passage.text for passage in passages) == LONG.text
     assert [(len(passage.lines), passage.title) for passage in passages] == [(12, "长歌"), (12, ""), (6, "")]

@@ -121,12 +121,12 @@ def test_kill_9_while_saving_leaves_a_whole_checkpoint(cli, tiny, tmp_path):
     tiny[3].write_text(TINY_PRESET + "checkpoint_seconds: 1e-9\n")
     folder = tmp_path / "model"
     with start([*tiny, "--steps", 100_000, "--out", folder]) as run:
-        while run.poll() is None and not ((folder / "metrics.jsonl").exists() and list(folder.glob(".checkpoint*"))):
+        while run.poll() is None and not ((folder / "metrics.jsonl").exists() and list(folder.glob(".*.partial"))):
             time.sleep(0.0002)
         run.kill()
     step = load_checkpoint(folder)[0].step
     assert cli("train", "--resume", folder, "--steps", step + 2).status == 0
-    assert load_checkpoint(folder)[0].step == step + 2 and not list(folder.glob(".*"))
+    assert load_checkpoint(folder)[0].step == step + 2 and not list(folder.glob(".*.partial"))
 
 
 def test_two_processes_match_one(cli, tiny, tmp_path):
@@ -196,8 +196,8 @@ def test_an_index_that_is_extended_with_far_more_lines_stays_selective(old_count
     base = LineIndex.build(lines[:old_count])
     index = base.extended(lines[old_count:390_000])
     assert index.holds(line_hashes(lines[:390_000])).all()
-    assert index.holds(line_hashes(lines[390_000:])).mean() < 0.04
-    assert len(base.extended(lines[: old_count + 500]).words) == len(base.words)
+    assert index.holds(line_hashes(lines[390_000:])).mean() < 0.001
+    assert len(base.extended(lines[: old_count + 500]).to_bytes()) == len(base.to_bytes())
 
 
 def test_the_sampled_softmax_with_every_token_is_the_full_one():
@@ -224,3 +224,52 @@ def test_a_folder_of_format_1_opens_and_resumes(cli, tmp_path):
     assert score["cost"] == pytest.approx(json.loads((folder / "score.json").read_bytes())["cost"], abs=1e-3)
     assert cli("train", folder / "poems.txt", "--resume", folder / "model", "--steps", 8).status == 0
     assert load_checkpoint(folder / "model")[0].step == 8
+
+
+def test_a_folder_of_format_1_does_not_resume_on_other_poems(cli, tiny, tmp_path):
+    folder = shutil.copytree(ROOT / "tests/format-1/model", tmp_path / "saved")
+    tiny[1].write_text("\n".join(made_up_poems(200, seed=7)), encoding="utf-8")
+    assert "corpus has changed" in cli("train", tiny[1], "--resume", folder, "--steps", 8).err
+
+
+def test_a_run_of_format_1_on_the_default_corpus_goes_on_without_the_later_dynasties():
+    state, _ = load_checkpoint(ROOT / "tests/format-1/model")
+    assert not state.source.later_dynasties
+
+
+def test_a_change_to_the_cleaning_does_not_stop_a_resume(cli, tiny, tmp_path, monkeypatch):
+    cli(*tiny, "--out", tmp_path / "model")
+    monkeypatch.setattr("poetgen.corpus.cleaning.clean_title", lambda title: "新题")
+    assert cli("train", "--resume", tmp_path / "model", "--steps", 8).status == 0
+
+
+def test_a_folder_in_use_is_neither_taken_nor_resumed(cli, tiny, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    outcomes = []
+    at_step(monkeypatch, 2, lambda _: outcomes.extend([cli(*tiny), cli("train", "--resume", "runs/1")]))
+    assert cli(*tiny).status == 0
+    assert outcomes[0].out.endswith("runs/2\n") and "Another run is using" in outcomes[1].err
+
+
+def test_fine_tuning_says_when_it_has_learned_nothing(cli, tiny, tmp_path):
+    cli(*tiny, "--out", tmp_path / "base")
+    tiny[3].write_text(TINY_PRESET + "muon_rate: 1e-9\nadam_rate: 1e-9\n")
+    result = cli(*tiny, "--init", tmp_path / "base", "--out", tmp_path / "tuned")
+    assert " before, and " in result.err and "next to nothing" in result.err
+
+
+def test_compile_without_a_compiler_trains_all_the_same(cli, tiny, tmp_path, monkeypatch):
+    monkeypatch.setenv("CXX", "no-such-compiler")
+    tiny[3].write_text(TINY_PRESET + "compile: true\n")
+    result = cli(*tiny, "--out", tmp_path / "model")
+    assert result.status == 0 and "no C++ compiler" in result.err
+
+
+def test_the_sampled_softmax_estimates_the_full_one():
+    model = Transformer(Shape(400, 1, 8, 2, 8))
+    model.initialize(0)
+    batch = Batch(torch.tensor([[1, 2, 3]]), torch.tensor([0, 1, 2]), torch.tensor([5, 7, 5]))
+    frequencies = torch.zeros(400).index_fill_(0, batch.targets, 0.5)
+    full = torch.nn.functional.cross_entropy(model.logits(batch.states(model)), batch.targets, reduction="sum")
+    losses = [SampledSoftmax(model, frequencies, 0.2)(batch, torch.Generator().manual_seed(n)) for n in range(20)]
+    assert (sum(losses) / 20).item() == pytest.approx(full.item(), abs=0.5)  # uncorrected, it is 4.8 less

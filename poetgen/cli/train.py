@@ -1,9 +1,8 @@
 """poetgen train"""
 
-import shlex
 import signal
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 from pathlib import Path
 from threading import Event
@@ -14,6 +13,7 @@ import typer
 from poetgen.cli import terminal
 from poetgen.cli.options import Encoding, Label
 from poetgen.errors import PoetgenError
+from poetgen.files import claimed_folder, locked_folder
 from poetgen.paths import model_folder
 
 if TYPE_CHECKING:
@@ -23,10 +23,12 @@ if TYPE_CHECKING:
     from poetgen.training.checkpoint import Source
     from poetgen.training.run import Run
 
+_LEARNED = 0.99  # of the perplexity before
+
 
 def train(
     corpus: Annotated[
-        list[Path] | None, typer.Argument(help="Files or folders of poems. Default: Tang and Song poetry, downloaded.")
+        list[Path] | None, typer.Argument(help="Files or folders of poems. Default: Tang to Qing poetry, downloaded.")
     ] = None,
     preset: Annotated[
         str | None,
@@ -54,15 +56,13 @@ def train(
     budget = {"steps": steps} if steps else {"minutes": minutes, "steps": 0} if minutes is not None else {}
     if resume:
         fixed = {"--preset": preset, "--init": init, "--label": label, "--seed": seed}
-        if given := [name for name, value in fixed.items() if value is not None] + ["--out"] * (
-            out not in (None, resume)
-        ):
+        fixed["--out"] = None if out in (None, resume) else str(out)
+        if given := [name for name, value in fixed.items() if value is not None]:
             raise PoetgenError(f"--resume continues a run with its own settings and folder. Remove {given[0]}.")
     else:
         settings = replace(load_preset(preset or ("finetune" if init else "default")), **budget)
         if settings.added_layers and not init:
             raise PoetgenError("This preset adds layers to a trained model. Name that model with --init.")
-        out = _new_folder(out)
 
     from poetgen.engines.folder import load_model
     from poetgen.training.checkpoint import Source, load_checkpoint
@@ -70,8 +70,10 @@ def train(
     from poetgen.training.run import Run
 
     paths = [str(path.resolve()) for path in corpus or ()]
-    with joined(device) as (where, first):
+    with joined(device) as (where, first), ExitStack() as held:
         terminal.silence(not first)
+        if first:  # the others write nothing
+            out = held.enter_context(locked_folder(resume) if resume else claimed_folder(out))
         if resume:
             state, tensors = load_checkpoint(resume)
             state.preset = replace(state.preset, **budget)
@@ -81,29 +83,21 @@ def train(
             run = Run.resume(resume, _load(state.source), state, tensors, where)
             state.finished = state.finished and not budget or state.progress >= 1
         else:
-            assert out is not None
             base = load_model(model_folder(init)) if init else None
             source = Source(paths, label, encoding)
-            run = Run.start(out, _load(source), source, settings, seed or 0, where, base)
+            run = Run.start(out or Path(), _load(source), source, settings, seed or 0, where, base)
             if first:
                 run.create_folder(base)
         _train(run, where, first)
 
 
-def _new_folder(out: Path | None) -> Path:
-    if out is None:
-        return next(path for number in range(1, 10**6) if not (path := Path("runs", str(number))).exists())
-    if out.exists() and (not out.is_dir() or any(out.iterdir())):
-        raise PoetgenError(f"{out} already exists and is not empty. Choose a new --out, or continue it with --resume.")
-    return out
-
-
 def _load(source: "Source") -> "Corpus":
-    from poetgen.corpus.loading import load_corpus
+    from poetgen.corpus.loading import RELEASES, load_corpus
     from poetgen.render.corpus import corpus_report
 
     with terminal.progress() as report:
-        corpus = load_corpus([Path(path) for path in source.paths], source.label_column, source.encoding, report)
+        paths, releases = [Path(path) for path in source.paths], RELEASES if source.later_dynasties else RELEASES[:1]
+        corpus = load_corpus(paths, source.label_column, source.encoding, report, releases)
     terminal.messages().print(corpus_report(corpus))
     return corpus
 
@@ -112,11 +106,14 @@ def _train(run: "Run", device: "torch.device", first: bool) -> None:
     from poetgen.render.curve import loss_curve
     from poetgen.training.loop import Trainer
 
-    state, folder = run.state, shlex.quote(str(run.folder))
+    state, folder = run.state, terminal.quoted(str(run.folder))
     size = sum(weight.numel() for weight in run.model.parameters()) / 1e6
     terminal.say(f"Training {size:.1f} million parameters on {device}, in {folder}.")
+    trainer = Trainer(run)
+    if state.preset.compile and not trainer.compiled:
+        terminal.say("There is no C++ compiler, so the run goes without `compile`, and is slower.")
     with _stop_on_signal() as stop, terminal.progress() as show:
-        for report in Trainer(run).steps(stop.is_set):
+        for report in trainer.steps(stop.is_set):
             left = state.seconds * (1 - report.progress) / report.progress
             status = f"step {state.step}  loss {report.loss:.2f}  {left // 60:.0f}:{int(left % 60):02d} left"
             show(status, report.progress, 1)
@@ -132,7 +129,14 @@ def _train(run: "Run", device: "torch.device", first: bool) -> None:
         return
     if state.progress < 1:
         terminal.say("Stopped early: the model had begun to overfit. The best one is kept.")
-    terminal.say(f"Best validation perplexity {state.best_perplexity:.1f}. To write with this model:")
+    before, after = state.first_perplexity, state.best_perplexity or 0.0
+    if before is None:
+        terminal.say(f"Best validation perplexity {after:.1f}.")
+    else:
+        terminal.say(f"Validation perplexity {before:.1f} before, and {after:.1f} after.")
+        if after > _LEARNED * before:
+            terminal.say("The model has learned next to nothing from these poems. Give it more, or newer ones.")
+    terminal.say("To write with this model:")
     terminal.emit(
         f"poetgen generate {'--model' if run.model.causal else '--strategy mask-predict --parallel-model'} {folder}"
     )

@@ -25,13 +25,14 @@ class Source:
     paths: list[str] = field(default_factory=list)
     label_column: str | None = None
     encoding: str | None = None
+    later_dynasties: bool = True  # whether the default corpus has its second collection
 
 
 @dataclass
 class RunState:
     preset: Preset
     source: Source
-    fingerprint: str
+    fingerprint: str  # of the corpus's files; empty in a checkpoint of format 1, which knew only its cleaned text
     seed: int
     vocabulary: list[str]
     base: dict[str, Any] | None = None  # how the model of --init was trained
@@ -40,6 +41,7 @@ class RunState:
     tokens: int = 0
     seconds: float = 0.0
     evaluations: int = 0
+    first_perplexity: float | None = None  # of the model of --init, before any step
     best_perplexity: float | None = None
     stale_evaluations: int = 0
     finished: bool = False
@@ -69,5 +71,7 @@ def load_checkpoint(folder: Path) -> tuple[RunState, dict[str, Tensor]]:
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
         raise PoetgenError(f"{path} is damaged ({error}). Use --init {folder} to train on from its model.") from error
     check_version(version, path)
+    if "later_dynasties" not in state["source"]:  # format 1
+        state["fingerprint"], state["source"]["later_dynasties"] = "", False
     nested = {"preset": Preset, "source": Source, "cursor": Cursor}
     return RunState(**{**state, **{name: kind(**state[name]) for name, kind in nested.items()}}), tensors

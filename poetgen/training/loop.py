@@ -4,7 +4,10 @@ import contextlib
 import ctypes
 import gc
 import math
+import os
 import platform
+import shutil
+import sys
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
@@ -52,7 +55,8 @@ class Trainer:
         self.validation = [poem for poem in held_out if poem.kind in FOUR_FORMS] or held_out
         self.validation = sorted(self.validation, key=lambda poem: poem.lot)[:_VALIDATION_POEMS]
         self.next_validation = 0.0  # the earliest, in the run's seconds
-        if self.preset.compile:
+        self.compiled = self.preset.compile and _has_compiler()
+        if self.compiled:
             for block in run.model.blocks:
                 block.compile(dynamic=True)
         _keep_freed_memory()
@@ -60,6 +64,8 @@ class Trainer:
 
     def steps(self, stop_requested: Callable[[], bool]) -> Iterator[StepReport]:
         state, preset = self.state, self.preset
+        if state.base and not state.step:  # the base is kept unless training betters it
+            state.first_perplexity = self._validate()
         began = time.monotonic() - state.seconds
         saved_at, losses, stopping = state.seconds, [], False
         while not (state.finished or stopping):
@@ -122,7 +128,7 @@ class Trainer:
         """Export the model if it is the best so far, and finish the run if it has begun to overfit."""
         state = self.state
         began = time.monotonic()
-        with torch.compiler.set_stance("force_eager") if self.preset.compile else contextlib.nullcontext():
+        with torch.compiler.set_stance("force_eager") if self.compiled else contextlib.nullcontext():
             scores = score_poems(self.run.model, self.run.vocabulary, self.validation)
         measured, took = self._maximum(perplexity(scores), time.monotonic() - began)
         if not self.preset.steps:  # a short time budget must go on training, not on measuring it
@@ -154,6 +160,12 @@ class Trainer:
         if self.device.type == "cpu" and self.preset.cpu_bf16 and _cpu_has_bf16():
             return torch.autocast("cpu", torch.bfloat16)
         return contextlib.nullcontext()
+
+
+def _has_compiler() -> bool:
+    """Those that torch.compile looks for."""
+    default = {"win32": "cl", "darwin": "clang++"}.get(sys.platform, "g++")
+    return shutil.which(os.environ.get("CXX", default)) is not None
 
 
 def _cpu_has_bf16() -> bool:

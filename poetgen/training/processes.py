@@ -27,7 +27,6 @@ def joined(device_name: str) -> Iterator[tuple[torch.device, bool]]:
         device = torch.device("cpu")
     distributed.init_process_group("nccl" if device.type == "cuda" else "gloo")
     try:
-        distributed.barrier()  # every process has chosen the folder before the first creates it
         yield device, distributed.get_rank() == 0
         distributed.barrier()  # none leaves while the first still writes
     finally:

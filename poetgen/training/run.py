@@ -8,10 +8,10 @@ from pathlib import Path
 import torch
 
 from poetgen.corpus.labels import PLAIN
-from poetgen.corpus.line_index import LineIndex
+from poetgen.corpus.line_index import MIN_LINE, LineIndex, line_hashes
 from poetgen.corpus.prepare import Corpus
 from poetgen.corpus.written import written_poems
-from poetgen.engines.folder import LINES, SavedModel, save_model
+from poetgen.engines.folder import LINES, SavedModel, load_model, save_model
 from poetgen.engines.prompt import format_2_tokens, new_vocabulary
 from poetgen.engines.transformer import Shape, Transformer
 from poetgen.engines.vocabulary import MASK, Vocabulary, latent_token, style_token
@@ -25,6 +25,7 @@ from poetgen.training.optimizer import Optimizer
 from poetgen.training.preset import Preset
 
 METRICS = "metrics.jsonl"
+_SAME_CORPUS = 0.98  # share of the text that must be known; today's cleaning may read a little more
 
 
 class Run:
@@ -82,6 +83,8 @@ class Run:
     def resume(
         cls, folder: Path, corpus: Corpus, state: RunState, tensors: dict[str, torch.Tensor], device: torch.device
     ) -> "Run":
+        if not state.fingerprint and _began_on(corpus, folder, state):
+            state.fingerprint = corpus.fingerprint
         if corpus.fingerprint != state.fingerprint:
             raise PoetgenError(
                 f"Cannot resume {folder}: the corpus has changed since the run began, so its vocabulary and split no "
@@ -122,3 +125,14 @@ class Run:
 
     def _tensors(self) -> dict[str, torch.Tensor]:
         return {**self.model.state_dict(), **self.optimizer.state}
+
+
+def _began_on(corpus: Corpus, folder: Path, state: RunState) -> bool:
+    """Without a fingerprint: the run's index holds the corpus's lines, or else its vocabulary their text."""
+    lines = [line for poem in corpus.split.train for line in poem.lines if len(line) >= MIN_LINE]
+    if not lines:
+        return False
+    if index := load_model(folder).lines:
+        return bool(index.holds(line_hashes(lines)).mean() >= _SAME_CORPUS)
+    vocabulary, text = set(state.vocabulary), "".join(lines)
+    return sum(character in vocabulary for character in text) >= _SAME_CORPUS * len(text)
