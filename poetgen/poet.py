@@ -1,6 +1,5 @@
 """Request -> poems: the Python API."""
 
-import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -9,14 +8,10 @@ from pathlib import Path
 from typing import Any
 
 from poetgen.constraints.alphabet import Alphabet
-from poetgen.corpus.line_index import LineIndex
 from poetgen.corpus.records import CleanPoem
-from poetgen.engines.bidirectional import BidirectionalModel
-from poetgen.engines.device import pick_device
-from poetgen.engines.folder import LINES, METADATA, load_model
 from poetgen.engines.interface import LanguageModel
-from poetgen.engines.native import NativeModel
-from poetgen.engines.pretrained import PretrainedModel
+from poetgen.engines.loading import load_bidirectional, load_engine
+from poetgen.engines.prompt import interleave
 from poetgen.engines.scoring import Score, score_poems
 from poetgen.errors import PoetgenError
 from poetgen.paths import MODELS, model_folder
@@ -31,7 +26,6 @@ from poetgen.writing.strategies import StrategyMaker
 from poetgen.writing.task import Task, find_style
 
 _STREAM_BATCH = 64
-_HUB_NAME = re.compile(r"(?!runs/|models/)[A-Za-z0-9][\w.-]*/[\w.-]+", re.ASCII)
 
 
 @dataclass
@@ -55,20 +49,12 @@ class Poet:
         cls, path: str | Path | None = None, device: str = "cpu", parallel_model: str | Path | None = None
     ) -> "Poet":
         """The shipped model, a folder from `poetgen train`, or a Hugging Face model by its folder or owner/name."""
-        folder, where = model_folder(path), pick_device(device)
-        parallel = model_folder(parallel_model) if parallel_model else MODELS / "parallel"
-        # A mistyped path must not turn into a download.
-        on_hub = not folder.exists() and not folder.parent.exists() and _HUB_NAME.fullmatch(str(path))
-        if on_hub or (
-            (folder / "config.json").is_file() and not any((folder / name).exists() for name in (METADATA, LINES))
-        ):
-            lines = LineIndex.from_bytes((MODELS / "default" / LINES).read_bytes())
-            return cls(PretrainedModel(str(folder), where, lines), folder, parallel)
-        saved = load_model(folder)
-        if not saved.transformer.causal:
-            raise PoetgenError(f"{folder} is a bidirectional model. Give it as --parallel-model.")
-        saved.transformer.to(where)
-        return cls(NativeModel(saved), folder, parallel)
+        model = load_engine(path, device)
+        return cls(
+            model,
+            model.folder or Path(str(path)),
+            model_folder(parallel_model) if parallel_model else MODELS / "parallel",
+        )
 
     @property
     def styles(self) -> list[str]:
@@ -113,18 +99,16 @@ class Poet:
 
     def score(self, poems: Iterable[CleanPoem], style: str = "") -> list[Score]:
         """Given the form alone, or the form and a style."""
-        if not isinstance(self.model, NativeModel):
-            raise PoetgenError("Scoring needs a model that poetgen trained.")
-        return score_poems(self.model.transformer, self.model.vocabulary, poems, find_style(style, self.styles))
+        return score_poems(self.model, poems, find_style(style, self.styles))
 
     def _start(self, request: Request) -> Result | PoetgenError:
         try:
             brief = resolve(request)
-            if isinstance(self.model, NativeModel) and request.prompt:
+            if self.model.vocabulary is not None and request.prompt:
                 raise PoetgenError(
                     "--prompt is for a Hugging Face model. With this one, use --title, --about or --keyword."
                 )
-            if isinstance(self.model, PretrainedModel) and (
+            if self.model.vocabulary is None and (
                 brief.settings.strategy in PARALLEL or isinstance(request.gamma, str)
             ):
                 raise PoetgenError("The parallel strategies and a learned γ need a model that poetgen trained.")
@@ -135,17 +119,12 @@ class Poet:
 
     @cached_property
     def _parallel(self) -> ParallelWriter:
-        saved = load_model(self._parallel_folder)
-        if saved.transformer.causal:
-            raise PoetgenError(
-                f"{self._parallel_folder} is not a bidirectional model. Train one with --preset parallel."
-            )
-        return ParallelWriter(BidirectionalModel(saved), self.model.lines)
+        return ParallelWriter(load_bidirectional(self._parallel_folder), self.model.lines)
 
     def _write_parallel(self, result: Result) -> None:
         """A draft's confidence is not a likelihood, so the autoregressive model gives its cost."""
         task, writer, model = result.task, self._parallel, self.model
-        assert isinstance(model, NativeModel)
+        assert model.vocabulary is not None
         try:
             for index in range(1 if task.settings.strategy == "parallel" else task.missing):
                 z = None if task.settings.strategy == "parallel" else writer.model.draw_latent(task.rng(index))
@@ -155,7 +134,7 @@ class Poet:
                 drafts = writer.drafts(task.brief.demands, task.prompt, z, task.settings.rounds)
                 result.drafts = result.drafts or drafts
                 tokens = model.vocabulary.encode(drafts[-1].text)
-                cost = model.cost(task.glue, tokens)
+                cost = float(model.score([interleave(task.glue, tokens)])[0].costs.sum())
                 task.add(tokens, cost, {"key": cost, "penalty": 0.0, "z": z}, drafts[-1].text)
         except PoetgenError as error:
             task.error = error

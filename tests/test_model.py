@@ -1,4 +1,4 @@
-"""The cache against a plain forward pass, and both against transformers."""
+"""The shipped model, searched, against transformers."""
 
 import numpy as np
 import pytest
@@ -6,8 +6,7 @@ import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, LogitsProcessor
 
 from poetgen import Request
-from poetgen.engines.cache import CachedDecoder, StepWeights
-from poetgen.engines.transformer import Shape, Transformer
+from poetgen.engines.torch_folder import load_model
 from poetgen.paths import MODELS
 from poetgen.requests.settings import STRATEGIES
 
@@ -17,26 +16,9 @@ def oracle():
     return AutoModelForCausalLM.from_pretrained(MODELS / "default").eval()
 
 
-def test_the_cache_follows_swapped_parents_and_padded_prompts():
-    torch.manual_seed(0)
-    model = Transformer(Shape(11, 2, 16, 2, 24))
-    for weight in model.parameters():
-        torch.nn.init.normal_(weight, 0.1, 0.5)
-    rng, heads = np.random.default_rng(0), [[1, 2, 3, 4], [5]]
-    decoder = CachedDecoder(StepWeights(model), heads, 4, 12)
-    rows = [[head] * 4 for head in heads]
-    for count in (1, 1, 2, 1, 3, 1):
-        parent, tokens = rng.integers(4, size=(2, 4)), rng.integers(11, size=(2, 4, count))
-        decoder.advance(parent, tokens)
-        rows = [[rows[p][parent[p, b]] + tokens[p, b].tolist() for b in range(4)] for p in range(2)]
-        for p in range(2):
-            plain = model.logits(model(torch.tensor(rows[p])))[:, -1].log_softmax(-1)
-            np.testing.assert_allclose(decoder.logp[p], plain.detach(), atol=1e-4)
-
-
 def test_transformers_loads_the_folder_and_gives_the_same_logits(poet, oracle):
     (poem,) = poet.generate(strategy="greedy", title="春晓", keywords=["梅花"], style="唐")
-    tokens, ours = torch.tensor([poem.token_ids]), poet.model.transformer
+    tokens, ours = torch.tensor([poem.token_ids]), load_model(MODELS / "default").transformer
     with torch.no_grad():
         torch.testing.assert_close(ours.logits(ours(tokens)), oracle(tokens).logits, atol=2e-4, rtol=0)
     tokenizer = AutoTokenizer.from_pretrained(MODELS / "default")

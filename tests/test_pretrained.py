@@ -1,12 +1,15 @@
 """A tiny GPT-2 with a BERT-style vocabulary."""
 
 import json
+from pathlib import Path
 
+import numpy as np
 import pytest
 import torch
-from transformers import BertTokenizerFast, GPT2Config, GPT2LMHeadModel
+from transformers import BertTokenizerFast, GPT2Config, GPT2LMHeadModel, MambaConfig, MambaForCausalLM
 
 from poetgen import Poet, PoetgenError, Request
+from poetgen.engines.loading import load_engine
 from poetgen.requests.settings import SEARCHES
 from tests.helpers import faults
 
@@ -54,7 +57,7 @@ def test_the_trace_and_the_coverage(cli, folder):
 
 def test_too_little_coverage_is_refused(tmp_path):
     with pytest.raises(PoetgenError, match=r"only \d+%"):
-        Poet.load(build(tmp_path, "山水风月"))
+        Poet.load(build(tmp_path, "山水风月")).generate()
 
 
 def test_code_in_the_folder_never_runs(tmp_path, poet):
@@ -65,3 +68,45 @@ def test_code_in_the_folder_never_runs(tmp_path, poet):
     with pytest.raises(PoetgenError, match="Cannot load"):
         Poet.load(tmp_path)
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("recurrent", [False, True])
+def test_the_decoder_follows_parents_and_asks_for_the_last_logits_alone(tmp_path, recurrent):
+    build(tmp_path, "山水风月")
+    if recurrent:
+        MambaForCausalLM(
+            MambaConfig(vocab_size=13, hidden_size=16, num_hidden_layers=1, initializer_range=0.5)
+        ).save_pretrained(tmp_path)
+    engine, heads, rng = load_engine(tmp_path), [[2, 9, 10, 11], [12]], np.random.default_rng(0)
+    lengths = []
+    hook = engine.model.register_forward_hook(lambda _, __, output: lengths.append(output.logits.shape[1]))
+    decoder, rows = engine.decoder(heads, 3, 3), [[head] * 3 for head in heads]
+    for count in (1, 2):
+        parent, tokens = rng.integers(3, size=(2, 3)), rng.integers(13, size=(2, 3, count))
+        decoder.advance(parent, tokens)
+        rows = [[rows[p][parent[p, b]] + tokens[p, b].tolist() for b in range(3)] for p in range(2)]
+    hook.remove()
+    assert set(lengths) == {1}
+    readings = engine.score([(row + [9], [len(row)]) for of_prompt in rows for row in of_prompt], states=True)
+    np.testing.assert_allclose([reading.costs[0] for reading in readings], -decoder.logp[..., 9].ravel(), atol=1e-4)
+    assert readings[0].last.shape == (1, 16)
+
+
+def test_characters_outside_the_rhyme_book_are_found(tmp_path):
+    assert set(load_engine(build(tmp_path, "山玥喆昇")).characters) == {"", *"山玥喆昇"}
+
+
+def test_free_text_needs_no_chinese(tmp_path):
+    tokenizer = load_engine(build(tmp_path, "山水")).tokenizer
+    assert [tokenizer.texts[token] for token in tokenizer.head("the 山", 10)] == ["[CLS]", "the", "山"]
+    assert tokenizer.texts[tokenizer.end] == "[SEP]" and len(tokenizer.texts) == 11
+    with pytest.raises(PoetgenError, match="64 positions"):
+        tokenizer.head("the", 63)
+
+
+@pytest.mark.parametrize("name", ["owner/name", Path("owner", "name")])
+def test_a_hub_name_keeps_its_slash(monkeypatch, name):
+    asked = []
+    monkeypatch.setattr("poetgen.engines.pretrained.PretrainedModel", lambda name, *_: asked.append(name))
+    load_engine(name)
+    assert asked == ["owner/name"]

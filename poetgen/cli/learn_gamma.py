@@ -28,15 +28,10 @@ def learn_gamma(
 
     if (model / POLICY_FILE).exists():
         raise PoetgenError(f"{model} already has learned policies. To learn them again, delete {model / POLICY_FILE}.")
-    from poetgen.engines.device import pick_device
-    from poetgen.engines.folder import load_model
-    from poetgen.engines.native import NativeModel
     from poetgen.poet import Poet
     from poetgen.tools.reinforce import GammaLab
 
-    saved = load_model(model)
-    saved.transformer.to(pick_device(device))
-    lab = GammaLab(Poet(NativeModel(saved), model), seed, held_out)
+    lab = GammaLab(Poet.load(model, device), seed, held_out)
     with terminal.progress() as report:
         done, total = count(1), len(LEARNED_GAMMAS) * (updates + 1) + len(GRID)
 

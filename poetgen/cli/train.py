@@ -64,7 +64,7 @@ def train(
         if settings.added_layers and not init:
             raise PoetgenError("This preset adds layers to a trained model. Name that model with --init.")
 
-    from poetgen.engines.folder import load_model
+    from poetgen.engines.torch_folder import load_model
     from poetgen.training.checkpoint import Source, load_checkpoint
     from poetgen.training.processes import joined
     from poetgen.training.run import Run
@@ -143,14 +143,13 @@ def _train(run: "Run", device: "torch.device", first: bool) -> None:
 
 
 def _sample(run: "Run") -> str:
-    from poetgen.engines.folder import SavedModel
-    from poetgen.engines.native import NativeModel
+    from poetgen.engines.torch_engine import TorchEngine
     from poetgen.poet import Poet
 
     if not run.model.causal:
         return ""
     poem = run.corpus.split.validation[run.state.step % len(run.corpus.split.validation)]
-    model = NativeModel(SavedModel(run.model, run.vocabulary, None, {}))
+    model = TorchEngine(run.model, run.vocabulary)
     form = poem.kind.replace("律", "绝").replace("词", "忆江南")
     (sample,) = Poet(model).generate(form=form, rules="none", strategy="top-p", seed=run.state.step)
     return sample.text.replace("\n", "")

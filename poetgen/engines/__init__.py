@@ -1,1 +1,4 @@
-"""The transformer, its cache, vocabulary, prompt and folder format."""
+"""Models as a search sees them: the protocol, the folder and the prompt, and the ONNX, torch and Hugging Face engines.
+
+Only transformer.py, device.py, pretrained.py and the torch_* modules import torch.
+"""

@@ -1,93 +1,119 @@
 """The model folder: files that transformers loads as a Qwen3 model, and poetgen's own beside them."""
 
 import json
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-import safetensors.torch
-import torch
+import safetensors.numpy
 from safetensors import SafetensorError
-from torch import Tensor
 
 from poetgen.corpus.line_index import LineIndex
-from poetgen.engines.transformer import MAX_POSITIONS, NORM_EPS, ROPE_THETA, Shape, Transformer
+from poetgen.engines import checksums
+from poetgen.engines.checksums import Arrays
+from poetgen.engines.shape import MAX_POSITIONS, Shape
 from poetgen.engines.vocabulary import PAD, UNKNOWN, Vocabulary
 from poetgen.errors import PoetgenError
 from poetgen.files import write_atomically
+from poetgen.paths import MODELS
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 METADATA = "poetgen.json"
+CONFIG = "config.json"
 LINES = "lines.bin"
-_WEIGHTS = "model.safetensors"
-
-# Our name -> transformers' names; a fused matrix is its parts, stacked.
-_OUTER = {"embedding": ["embed_tokens"], "norm": ["norm"]}
-_IN_BLOCK = {
-    "attention_norm": ["input_layernorm"],
-    "qkv": ["self_attn.q_proj", "self_attn.k_proj", "self_attn.v_proj"],
-    "q_norm": ["self_attn.q_norm"],
-    "k_norm": ["self_attn.k_norm"],
-    "out": ["self_attn.o_proj"],
-    "ffn_norm": ["post_attention_layernorm"],
-    "gate_up": ["mlp.gate_proj", "mlp.up_proj"],
-    "down": ["mlp.down_proj"],
-}
+WEIGHTS = "model.safetensors"
+EMBEDDING = "model.embed_tokens.weight"
+_TOKENIZER = "tokenizer.json"
 _SHAPE_KEYS = {
     "vocab_size": "vocab_size",
     "layers": "num_hidden_layers",
     "width": "hidden_size",
     "heads": "num_attention_heads",
     "ffn_width": "intermediate_size",
+    "rope_theta": "rope_theta",
+    "norm_eps": "rms_norm_eps",
 }
 
 
 @dataclass(frozen=True)
-class SavedModel:
-    transformer: Transformer
+class StoredModel:
+    folder: Path
+    shape: Shape
+    causal: bool
+    weights: Arrays  # as they are stored, under transformers' names
+    digest: str  # of the weights
     vocabulary: Vocabulary
-    lines: LineIndex | None
     training: dict[str, Any]
 
-
-def _stored_names(name: str) -> list[str]:
-    parts = name.split(".")
-    if parts[0] == "blocks":
-        return [f"model.layers.{parts[1]}.{stored}.weight" for stored in _IN_BLOCK[parts[2]]]
-    return [f"model.{stored}.weight" for stored in _OUTER[parts[0]]]
+    @cached_property
+    def lines(self) -> LineIndex | None:
+        return load_lines(self.folder) if self.causal else None
 
 
-def save_model(folder: Path, model: Transformer, vocabulary: Vocabulary, training: dict[str, Any]) -> None:
-    weights = {}
-    for name, weight in model.state_dict().items():
-        names = _stored_names(name)
-        for stored, part in zip(names, weight.chunk(len(names)), strict=True):
-            weights[stored] = part.to("cpu", torch.float16, copy=True)
-    write_atomically(folder / _WEIGHTS, safetensors.torch.save(weights, {"format": "pt"}))
+def write_model(
+    folder: Path, shape: Shape, causal: bool, weights: Arrays, vocabulary: Vocabulary, training: dict[str, Any]
+) -> None:
+    """Between one run's exports only the weights and METADATA change, and neither holds the other's checksum."""
+    checksums.save_tensors(folder / WEIGHTS, weights, {"format": "pt"})
     # A poem has no first or last token, but converters such as CTranslate2's need one named.
     named = {"pad_token": PAD, "unk_token": UNKNOWN, "bos_token": PAD, "eos_token": PAD}
-    tokenizer_config = {"tokenizer_class": "PreTrainedTokenizerFast", **named}
-    for name, content, indent in (
-        ("config.json", _config(model.shape), 1),
-        ("tokenizer.json", _tokenizer(vocabulary), None),
-        ("tokenizer_config.json", tokenizer_config, 1),
-        (METADATA, {"format_version": FORMAT_VERSION, "causal": model.causal, "training": training}, 1),
-    ):
-        write_atomically(folder / name, json.dumps(content, ensure_ascii=False, indent=indent).encode() + b"\n")
+    tokenizer_files = {
+        _TOKENIZER: _tokenizer(vocabulary),
+        "tokenizer_config.json": {"tokenizer_class": "PreTrainedTokenizerFast", **named},
+    }
+    # The tokenizers library refuses a key that it does not know, so these files cannot carry their own.
+    digests = {name: checksums.json_digest(content) for name, content in tokenizer_files.items()}
+    metadata = {"format_version": FORMAT_VERSION, "causal": causal, "checksums": digests, "training": training}
+    files = {**tokenizer_files, CONFIG: checksums.seal_json(_config(shape)), METADATA: checksums.seal_json(metadata)}
+    for name, content in files.items():
+        text = json.dumps(content, ensure_ascii=False, indent=None if name == _TOKENIZER else 1)
+        write_atomically(folder / name, text.encode() + b"\n")
 
 
-def load_model(folder: Path) -> SavedModel:
+def read_model(folder: Path) -> StoredModel:
     if not folder.exists():
         raise PoetgenError(f"There is no model folder {folder}. `poetgen train` makes one.")
-    if not (folder / METADATA).is_file():
+    if not any((folder / name).is_file() for name in (METADATA, LINES, WEIGHTS)):
         raise PoetgenError(f"{folder} is not a poetgen model folder: it has no {METADATA}. `poetgen train` makes one.")
-    try:
-        return _read(folder)
-    except PoetgenError:
-        raise
-    except (OSError, ValueError, KeyError, TypeError, RuntimeError, SafetensorError) as error:
-        cause = " ".join(str(error).split())[:200]
-        raise PoetgenError(f"The model in {folder} is incomplete or damaged ({cause}). Copy it again.") from error
+    with _reading(folder / METADATA) as data:
+        metadata = json.loads(data)
+        check_version(metadata["format_version"], folder)
+        _check_unchanged(metadata, folder / METADATA)
+        causal, training, digests = metadata["causal"], metadata["training"], metadata.get("checksums", {})
+    with _reading(folder / CONFIG) as data:
+        config = json.loads(data)
+        _check_unchanged(config, folder / CONFIG)
+        config |= config.get("rope_parameters") or {}  # where transformers 5 saves rope_theta
+        shape = Shape(**{ours: config[theirs] for ours, theirs in _SHAPE_KEYS.items()})
+        if shape.rope_theta <= 0 or shape.norm_eps <= 0:
+            raise ValueError("rope_theta and rms_norm_eps must be above 0")
+        sizes = _weight_sizes(shape)
+    for name, digest in digests.items():
+        with _reading(folder / name) as data:
+            if checksums.json_digest(json.loads(data)) != digest:
+                raise ValueError("it does not match its checksum")
+    with _reading(folder / _TOKENIZER) as data:
+        ids = json.loads(data)["model"]["vocab"]
+        if len(ids) != shape.vocab_size:
+            raise ValueError(f"it does not match {CONFIG}")
+        vocabulary = Vocabulary(sorted(ids, key=ids.get))
+    with _reading(folder / WEIGHTS) as data:
+        digest, weights = checksums.verify(data), safetensors.numpy.load(data)
+        if {name: weight.shape for name, weight in weights.items()} != sizes:
+            raise ValueError(f"it does not match {CONFIG}")
+    return StoredModel(folder, shape, causal, weights, digest, vocabulary, training)
+
+
+def save_lines(folder: Path, index: LineIndex) -> None:
+    write_atomically(folder / LINES, checksums.add_trailer(index.to_bytes()))
+
+
+def load_lines(folder: Path) -> LineIndex:
+    with _reading(folder / LINES) as data:
+        return LineIndex.from_bytes(checksums.strip_trailer(data))
 
 
 def check_version(version: int, path: Path) -> None:
@@ -95,23 +121,48 @@ def check_version(version: int, path: Path) -> None:
         raise PoetgenError(f"{path} has format {version}, newer than this poetgen's {FORMAT_VERSION}. Upgrade poetgen.")
 
 
-def _read(folder: Path) -> SavedModel:
-    metadata = json.loads((folder / METADATA).read_bytes())
-    check_version(metadata["format_version"], folder)
-    config = json.loads((folder / "config.json").read_bytes())
-    ids = json.loads((folder / "tokenizer.json").read_bytes())["model"]["vocab"]
-    if len(ids) != config["vocab_size"]:
-        raise ValueError("the vocabulary does not match the weights")
-    model = Transformer(Shape(**{ours: config[theirs] for ours, theirs in _SHAPE_KEYS.items()}), metadata["causal"])
-    stored = safetensors.torch.load_file(folder / _WEIGHTS)
-    state: dict[str, Tensor] = {
-        name: torch.cat([stored[part] for part in _stored_names(name)]) for name in model.state_dict()
+def repair_advice(folder: Path) -> str:
+    if folder.parent == MODELS:
+        return "Install poetgen again, or in a checkout run `git restore models`."
+    return "Copy the folder again from where it came from, or train the model again into a new folder."
+
+
+@contextmanager
+def _reading(path: Path) -> Iterator[bytes]:
+    """The file's bytes. Whatever goes wrong in making sense of them is reported as damage to that file."""
+    try:
+        yield path.read_bytes()
+    except PoetgenError:
+        raise
+    except FileNotFoundError as error:
+        message = f"The model in {path.parent} is incomplete: it has no {path.name}."
+        raise PoetgenError(f"{message} {repair_advice(path.parent)}") from error
+    except OSError as error:
+        raise PoetgenError(f"Cannot read {path} ({error.strerror}).") from error
+    except (ValueError, LookupError, TypeError, AttributeError, ZeroDivisionError, SafetensorError) as error:
+        cause = " ".join(str(error).split())[:200]
+        raise PoetgenError(f"{path} is damaged ({cause}). {repair_advice(path.parent)}") from error
+
+
+def _check_unchanged(content: dict[str, Any], path: Path) -> None:
+    if not checksums.json_is_whole(content):
+        raise PoetgenError(
+            f"{path} is damaged (it does not match its checksum). {repair_advice(path.parent)} "
+            f"If you changed the file on purpose, delete its {checksums.KEY} row."
+        )
+
+
+def _weight_sizes(shape: Shape) -> dict[str, tuple[int, ...]]:
+    width, ffn = shape.width, shape.ffn_width
+    in_layer = {
+        **dict.fromkeys(("input_layernorm", "post_attention_layernorm"), (width,)),
+        **dict.fromkeys(("self_attn.q_norm", "self_attn.k_norm"), (shape.head_width,)),
+        **{f"self_attn.{part}_proj": (width, width) for part in "qkvo"},
+        **dict.fromkeys(("mlp.gate_proj", "mlp.up_proj"), (ffn, width)),
+        "mlp.down_proj": (width, ffn),
     }
-    model.load_state_dict(state)
-    lines = None
-    if metadata["causal"]:
-        lines = LineIndex.from_bytes((folder / LINES).read_bytes())
-    return SavedModel(model, Vocabulary(sorted(ids, key=ids.get)), lines, metadata["training"])
+    layers = {f"model.layers.{n}.{name}.weight": size for n in range(shape.layers) for name, size in in_layer.items()}
+    return {EMBEDDING: (shape.vocab_size, width), **layers, "model.norm.weight": (width,)}
 
 
 def _config(shape: Shape) -> dict[str, Any]:
@@ -123,8 +174,6 @@ def _config(shape: Shape) -> dict[str, Any]:
         "head_dim": shape.head_width,
         "hidden_act": "silu",
         "max_position_embeddings": MAX_POSITIONS,
-        "rms_norm_eps": NORM_EPS,
-        "rope_theta": ROPE_THETA,
         "tie_word_embeddings": True,
         "torch_dtype": "float32",  # stored as fp16, computed in fp32
         "pad_token_id": 0,

@@ -60,10 +60,21 @@ class Tokenizer(Protocol):
 class Engine(Protocol):
     """A causal model, ready to run."""
 
-    folder: Path | None  # where its other files are
-    vocabulary: Vocabulary | None  # of a model that poetgen trained
-    tokenizer: Tokenizer | None  # of a Hugging Face model
-    unknown: int | None  # the token that stands for any other character
+    @property
+    def folder(self) -> Path | None:
+        """Where its other files are."""
+
+    @property
+    def vocabulary(self) -> Vocabulary | None:
+        """Of a model that poetgen trained."""
+
+    @property
+    def tokenizer(self) -> Tokenizer | None:
+        """Of a Hugging Face model."""
+
+    @property
+    def unknown(self) -> int | None:
+        """The token that stands for any other character."""
 
     @property
     def characters(self) -> Sequence[str]:

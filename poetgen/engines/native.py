@@ -1,39 +1,21 @@
-"""A poetgen model, as a search sees it."""
+"""What the ONNX and torch engines share: a model that poetgen trained, less the arithmetic."""
 
 from collections.abc import Sequence
-from functools import cached_property
+from pathlib import Path
 
-from poetgen.engines.cache import CachedDecoder, StepWeights
-from poetgen.engines.folder import SavedModel
-from poetgen.engines.interface import Floats
-from poetgen.engines.prompt import Prompt, interleave
-from poetgen.engines.scoring import character_costs
+from poetgen.corpus.line_index import LineIndex
+from poetgen.engines.interface import Tokenizer
+from poetgen.engines.prompt import Prompt
+from poetgen.engines.vocabulary import Vocabulary
 
 
-class NativeModel:
-    def __init__(self, saved: SavedModel) -> None:
-        self.transformer, self.vocabulary, self.lines = saved.transformer, saved.vocabulary, saved.lines
-        self.training = saved.training
-        self.characters: Sequence[str] = self.vocabulary.characters
-        self.unknown: int | None = self.vocabulary.unknown
-
-    @property
-    def styles(self) -> list[str]:
-        return self.vocabulary.styles
-
-    @cached_property
-    def embedding(self) -> Floats:
-        return self.transformer.embedding.weight.detach().cpu().numpy()
-
-    @cached_property
-    def _weights(self) -> StepWeights:
-        return StepWeights(self.transformer)
+class NativeEngine:
+    def __init__(self, vocabulary: Vocabulary, lines: LineIndex | None, folder: Path | None) -> None:
+        self.vocabulary, self.lines, self.folder = vocabulary, lines, folder
+        self.tokenizer: Tokenizer | None = None
+        self.characters: Sequence[str] = vocabulary.characters
+        self.unknown = vocabulary.unknown
+        self.styles = vocabulary.styles
 
     def glue(self, prompt: Prompt) -> list[list[int]]:
         return prompt.glue(self.vocabulary)
-
-    def decoder(self, heads: Sequence[Sequence[int]], width: int, steps: int) -> CachedDecoder:
-        return CachedDecoder(self._weights, heads, width, steps)
-
-    def cost(self, glue: list[list[int]], characters: list[int]) -> float:
-        return sum(character_costs(self.transformer, self.vocabulary, [interleave(glue, characters)])[0])

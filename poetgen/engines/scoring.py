@@ -1,49 +1,20 @@
-"""The cost of finished poems, in one pass each and without the cache."""
+"""The cost of finished poems."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from math import exp, nan
 
-import torch
-from torch import Tensor
-from torch.nn import functional as F
+import numpy as np
 
 from poetgen.corpus.records import CI, COUPLET, OTHER, CleanPoem
+from poetgen.engines.interface import Encoded, Engine, Floats, Ints, Reading
 from poetgen.engines.prompt import Prompt, interleave
-from poetgen.engines.transformer import MAX_POSITIONS, Transformer
-from poetgen.engines.vocabulary import MASK, Vocabulary
+from poetgen.engines.shape import MAX_POSITIONS
+from poetgen.engines.vocabulary import Vocabulary
 from poetgen.errors import PoetgenError
 
-Encoded = tuple[list[int], list[int]]  # tokens, and the indices of the scored ones
-_BATCH_TOKENS = 2048
-
-
-@dataclass(frozen=True)
-class Batch:
-    tokens: Tensor  # [N, T], padded on the right
-    readers: Tensor  # [S], the flat index of the state that predicts each target
-    targets: Tensor  # [S]
-
-    @classmethod
-    def of(cls, rows: Sequence[Encoded], vocabulary: Vocabulary) -> "Batch":
-        """A causal model predicts a token from the place before it. A bidirectional one sees <mask> in its place."""
-        shift = 0 if MASK in vocabulary else 1
-        width = max(len(tokens) for tokens, _ in rows) - shift
-        batch = cls(
-            torch.tensor([(tokens + [0] * width)[:width] for tokens, _ in rows]),
-            torch.tensor([n * width + i - shift for n, (_, scored) in enumerate(rows) for i in scored]),
-            torch.tensor([tokens[i] for tokens, scored in rows for i in scored]),
-        )
-        if not shift:
-            batch.tokens.view(-1)[batch.readers] = vocabulary.ids[MASK]
-        return batch
-
-    def states(self, model: Transformer) -> Tensor:
-        """[S, width]. The output layer is applied to these alone."""
-        device = model.embedding.weight.device
-        tokens = self.tokens.to(device)
-        states: Tensor = model(tokens, None if model.causal else (tokens != 0)[:, None, None])
-        return states.flatten(0, 1)[self.readers.to(device)]
+# tokens [N, T], and the flat indices and the targets [S] -> costs [S], and the middle and last states [N, T, width]
+ReadBatch = Callable[[Ints, Ints, Ints], tuple[Floats, Floats, Floats]]
 
 
 @dataclass(frozen=True)
@@ -77,26 +48,40 @@ def length_batches(lengths: Sequence[int], batch_tokens: int) -> list[list[int]]
     return batches
 
 
-@torch.no_grad()
-def character_costs(model: Transformer, vocabulary: Vocabulary, rows: Sequence[Encoded]) -> list[list[float]]:
-    costs: list[list[float]] = [[] for _ in rows]
-    for indices in length_batches([len(tokens) for tokens, _ in rows], _BATCH_TOKENS):
-        batch = Batch.of([rows[index] for index in indices], vocabulary)
-        logits = model.logits(batch.states(model))
-        flat = F.cross_entropy(logits, batch.targets.to(logits.device), reduction="none").cpu()
-        for index, of_row in zip(indices, flat.split([len(rows[index][1]) for index in indices]), strict=True):
-            costs[index] = of_row.tolist()
-    return costs
+def read_in_batches(rows: Sequence[Encoded], read: ReadBatch, states: bool, batch_tokens: int) -> list[Reading]:
+    """A causal engine's `score`, given how it reads one batch. Padding goes on the right, where no token sees it."""
+    readings: dict[int, Reading] = {}
+    for indices in length_batches([len(tokens) for tokens, _ in rows], batch_tokens):
+        batch = [rows[index] for index in indices]
+        length = max(len(tokens) for tokens, _ in batch)
+        padded = np.array([[*tokens, *[0] * (length - len(tokens))] for tokens, _ in batch])
+        places = np.array([n * length + i for n, (_, scored) in enumerate(batch) for i in scored], np.int64)
+        costs, middle, last = read(padded, places - 1, padded.ravel()[places])
+        kept = slice(None if states else 0)
+        start = 0
+        for n, (index, (_, scored)) in enumerate(zip(indices, batch, strict=True)):
+            readings[index] = Reading(
+                costs[start : start + len(scored)], middle[n, scored, kept], last[n, scored, kept]
+            )
+            start += len(scored)
+    return [readings[index] for index in range(len(rows))]
 
 
-def score_poems(model: Transformer, vocabulary: Vocabulary, poems: Iterable[CleanPoem], style: str = "") -> list[Score]:
-    """Given the form alone, or the form and a style."""
-    rows = [encode(vocabulary, form_prompt(poem, style), "".join(poem.lines)) for poem in poems]
-    if any(len(tokens) > MAX_POSITIONS for tokens, _ in rows):
+def check_length(tokens: int) -> None:
+    if tokens > MAX_POSITIONS:
         raise PoetgenError(f"A poem is longer than the model's limit of {MAX_POSITIONS} tokens. Split it.")
+
+
+def score_poems(engine: Engine, poems: Iterable[CleanPoem], style: str = "") -> list[Score]:
+    """Given the form alone, or the form and a style."""
+    vocabulary = engine.vocabulary
+    if vocabulary is None:
+        raise PoetgenError("Scoring needs a model that poetgen trained.")
+    rows = [encode(vocabulary, form_prompt(poem, style), "".join(poem.lines)) for poem in poems]
     scores = []
-    for (tokens, scored), costs in zip(rows, character_costs(model, vocabulary, rows), strict=True):
-        known = [cost for index, cost in zip(scored, costs, strict=True) if tokens[index] != vocabulary.unknown]
+    for (tokens, scored), reading in zip(rows, engine.score(rows), strict=True):
+        costs = zip(scored, reading.costs.tolist(), strict=True)
+        known = [cost for index, cost in costs if tokens[index] != vocabulary.unknown]
         scores.append(Score(sum(known), len(known), len(scored) - len(known)))
     return scores
 

@@ -1,32 +1,17 @@
 """The transformer: Qwen3's layout (RoPE, RMSNorm, SwiGLU, QK-norm, tied embeddings) with fused projections."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional as F
 
-NORM_EPS = 1e-6
-ROPE_THETA = 1000.0
-MAX_POSITIONS = 1024
+from poetgen.engines.shape import MAX_POSITIONS, Shape
 
 
-@dataclass(frozen=True)
-class Shape:
-    vocab_size: int
-    layers: int
-    width: int
-    heads: int
-    ffn_width: int
-
-    @property
-    def head_width(self) -> int:
-        return self.width // self.heads
-
-
-def rope_tables(head_width: int) -> tuple[Tensor, Tensor]:
+def rope_tables(shape: Shape) -> tuple[Tensor, Tensor]:
     """Cosines and signed sines, each [MAX_POSITIONS, head_width], for `rotate`."""
-    frequencies = ROPE_THETA ** -(torch.arange(0, head_width, 2) / head_width)
+    frequencies = shape.rope_theta ** -(torch.arange(0, shape.head_width, 2) / shape.head_width)
     angles = torch.arange(MAX_POSITIONS)[:, None] * frequencies
     return torch.cat([angles.cos(), angles.cos()], -1), torch.cat([-angles.sin(), angles.sin()], -1)
 
@@ -36,26 +21,46 @@ def rotate(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
     return torch.addcmul(x * cos, torch.cat([second, first], -1), sin)
 
 
+class LayerCache:
+    """One layer's keys and values so far, each [N, H, T, d]."""
+
+    def __init__(self, empty: Tensor) -> None:
+        self.keys = self.values = empty
+
+    def extend(self, keys: Tensor, values: Tensor) -> tuple[Tensor, Tensor]:
+        self.keys, self.values = torch.cat([self.keys, keys], 2), torch.cat([self.values, values], 2)
+        return self.keys, self.values
+
+    def select(self, rows: Tensor) -> None:
+        self.keys, self.values = self.keys[rows], self.values[rows]
+
+
 class Block(nn.Module):
     def __init__(self, shape: Shape, causal: bool) -> None:
         super().__init__()
         self.heads = shape.heads
         self.causal = causal
-        self.attention_norm = nn.RMSNorm(shape.width, NORM_EPS)
+        self.attention_norm = nn.RMSNorm(shape.width, shape.norm_eps)
         self.qkv = nn.Linear(shape.width, 3 * shape.width, bias=False)
-        self.q_norm = nn.RMSNorm(shape.head_width, NORM_EPS)
-        self.k_norm = nn.RMSNorm(shape.head_width, NORM_EPS)
+        self.q_norm = nn.RMSNorm(shape.head_width, shape.norm_eps)
+        self.k_norm = nn.RMSNorm(shape.head_width, shape.norm_eps)
         self.out = nn.Linear(shape.width, shape.width, bias=False)
-        self.ffn_norm = nn.RMSNorm(shape.width, NORM_EPS)
+        self.ffn_norm = nn.RMSNorm(shape.width, shape.norm_eps)
         self.gate_up = nn.Linear(shape.width, 2 * shape.ffn_width, bias=False)
         self.down = nn.Linear(shape.ffn_width, shape.width, bias=False)
 
-    def forward(self, x: Tensor, cos: Tensor, sin: Tensor, visible: Tensor | None) -> Tensor:
+    def forward(
+        self, x: Tensor, cos: Tensor, sin: Tensor, visible: Tensor | None, cache: LayerCache | None = None
+    ) -> Tensor:
         """x: [N, T, width]. cos, sin: [T, 1, head_width]."""
         q, k, v = self.qkv(self.attention_norm(x)).unflatten(-1, (3, self.heads, -1)).unbind(2)  # [N, T, H, d]
         q, k = rotate(self.q_norm(q.float()), cos, sin), rotate(self.k_norm(k.float()), cos, sin)
         q, k, v = (part.transpose(1, 2) for part in (q, k, v))
-        mixed = F.scaled_dot_product_attention(q, k, v, attn_mask=visible, is_causal=self.causal)
+        if cache is not None:
+            k, v = cache.extend(k, v)
+        if x.device.type == "mps":  # torch 2.8 to 2.11 give wrong values there for any other layout (pytorch 163597)
+            q, k, v = q.contiguous(), k.contiguous(), v.contiguous()
+        mixed = F.scaled_dot_product_attention(q, k, v, attn_mask=visible, is_causal=self.causal and visible is None)
         x = x + self.out(mixed.transpose(1, 2).flatten(2))
         gate, up = self.gate_up(self.ffn_norm(x)).chunk(2, -1)
         return x + self.down(F.silu(gate) * up)
@@ -71,8 +76,8 @@ class Transformer(nn.Module):
         self.causal = causal
         self.embedding = nn.Embedding(shape.vocab_size, shape.width)
         self.blocks = nn.ModuleList(Block(shape, causal) for _ in range(shape.layers))
-        self.norm = nn.RMSNorm(shape.width, NORM_EPS)
-        cos, sin = rope_tables(shape.head_width)
+        self.norm = nn.RMSNorm(shape.width, shape.norm_eps)
+        cos, sin = rope_tables(shape)
         self.register_buffer("cos", cos, persistent=False)
         self.register_buffer("sin", sin, persistent=False)
 
@@ -85,15 +90,25 @@ class Transformer(nn.Module):
             elif weight.dim() == 2:
                 nn.init.normal_(weight, std=0.5 * self.shape.width**-0.5, generator=generator)
 
-    def forward(self, tokens: Tensor, visible: Tensor | None = None) -> Tensor:
-        """tokens: [N, T] -> final states [N, T, width]. `visible` [N, 1, 1, T] hides padding if not causal."""
-        length = tokens.shape[1]
-        cos, sin = self.cos[:length, None], self.sin[:length, None]
-        x = self.embedding(tokens)
-        for block in self.blocks:
-            x = block(x, cos, sin, visible)
-        states: Tensor = self.norm(x)
+    def forward(self, tokens: Tensor, visible: Tensor | None = None, caches: Sequence[LayerCache] = ()) -> Tensor:
+        """tokens: [N, T] -> final states [N, T, width].
+
+        `visible` [N, 1, T or 1, all tokens so far] replaces the causal mask. It is needed with `caches`.
+        """
+        states: Tensor = self.norm(self.layer_outputs(tokens, visible, caches)[-1])
         return states
+
+    def layer_outputs(
+        self, tokens: Tensor, visible: Tensor | None = None, caches: Sequence[LayerCache] = ()
+    ) -> list[Tensor]:
+        start = caches[0].keys.shape[2] if caches else 0
+        end = start + tokens.shape[1]
+        cos, sin = self.cos[start:end, None], self.sin[start:end, None]
+        x, outputs = self.embedding(tokens), []
+        for layer, block in enumerate(self.blocks):
+            x = block(x, cos, sin, visible, caches[layer] if caches else None)
+            outputs.append(x)
+        return outputs
 
     def logits(self, states: Tensor) -> Tensor:
         return F.linear(states, self.embedding.weight)

@@ -8,7 +8,6 @@ from statistics import fmean
 
 from poetgen.corpus.cleaning import clean
 from poetgen.corpus.readers import read_entries
-from poetgen.engines.native import NativeModel
 from poetgen.paths import DATA
 from poetgen.poet import Poet
 from poetgen.requests.brief import resolve
@@ -67,7 +66,7 @@ def real_poems(poet: Poet, request: Request) -> Outcome | None:
     demands = resolve(request).demands
     sample = map(clean, read_entries(DATA / "held_out_sample.txt", encoding="utf-8"))
     poems = [poem for poem in sample if poem.kind == demands.form.name]
-    if not poems or not isinstance(poet.model, NativeModel):
+    if not poems or poet.model.vocabulary is None:
         return None
     scores, size = poet.score(poems), min(request.n, len(poems))
     rows = []

@@ -5,7 +5,8 @@ from dataclasses import dataclass, replace
 
 from poetgen.corpus.prepare import Corpus
 from poetgen.corpus.records import CleanPoem
-from poetgen.engines.scoring import Encoded, encode, length_batches
+from poetgen.engines.interface import Encoded
+from poetgen.engines.scoring import encode, length_batches
 from poetgen.engines.vocabulary import Vocabulary
 from poetgen.training.epochs import epoch_poems
 from poetgen.training.examples import draw_prompt

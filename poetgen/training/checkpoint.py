@@ -10,6 +10,7 @@ from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
 from poetgen.engines.folder import FORMAT_VERSION, check_version
+from poetgen.engines.shape import NORM_EPS, ROPE_THETA
 from poetgen.errors import PoetgenError
 from poetgen.files import write_atomically
 from poetgen.training.batches import Cursor
@@ -36,6 +37,8 @@ class RunState:
     seed: int
     vocabulary: list[str]
     base: dict[str, Any] | None = None  # how the model of --init was trained
+    rope_theta: float = ROPE_THETA
+    norm_eps: float = NORM_EPS
     cursor: Cursor = field(default_factory=Cursor)
     step: int = 0
     tokens: int = 0

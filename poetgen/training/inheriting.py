@@ -3,8 +3,8 @@
 import torch
 from torch import Tensor
 
-from poetgen.engines.folder import SavedModel
 from poetgen.engines.prompt import NEAREST_KIND
+from poetgen.engines.torch_folder import SavedModel
 from poetgen.engines.transformer import Transformer
 from poetgen.engines.vocabulary import Vocabulary, style_token
 

@@ -17,7 +17,9 @@ from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from poetgen.corpus.records import FOUR_FORMS
-from poetgen.engines.scoring import Batch, perplexity, score_poems
+from poetgen.engines.scoring import perplexity, score_poems
+from poetgen.engines.torch_batch import Batch
+from poetgen.engines.torch_engine import TorchEngine
 from poetgen.errors import PoetgenError
 from poetgen.training.batches import BatchStream
 from poetgen.training.objective import SampledSoftmax, token_frequencies
@@ -129,7 +131,7 @@ class Trainer:
         state = self.state
         began = time.monotonic()
         with torch.compiler.set_stance("force_eager") if self.compiled else contextlib.nullcontext():
-            scores = score_poems(self.run.model, self.run.vocabulary, self.validation)
+            scores = score_poems(TorchEngine(self.run.model, self.run.vocabulary), self.validation)
         measured, took = self._maximum(perplexity(scores), time.monotonic() - began)
         if not self.preset.steps:  # a short time budget must go on training, not on measuring it
             self.next_validation = state.seconds + took / _VALIDATION_SHARE

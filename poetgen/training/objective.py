@@ -8,7 +8,7 @@ from torch import Tensor, nn
 from torch.nn import functional as F
 
 from poetgen.corpus.records import CleanPoem
-from poetgen.engines.scoring import Batch
+from poetgen.engines.torch_batch import Batch
 from poetgen.engines.transformer import Transformer
 from poetgen.engines.vocabulary import Vocabulary
 

@@ -11,9 +11,11 @@ from poetgen.corpus.labels import PLAIN
 from poetgen.corpus.line_index import MIN_LINE, LineIndex, line_hashes
 from poetgen.corpus.prepare import Corpus
 from poetgen.corpus.written import written_poems
-from poetgen.engines.folder import LINES, SavedModel, load_model, save_model
+from poetgen.engines.folder import save_lines
 from poetgen.engines.prompt import format_2_tokens, new_vocabulary
-from poetgen.engines.transformer import Shape, Transformer
+from poetgen.engines.shape import Shape
+from poetgen.engines.torch_folder import SavedModel, load_model, save_model
+from poetgen.engines.transformer import Transformer
 from poetgen.engines.vocabulary import MASK, Vocabulary, latent_token, style_token
 from poetgen.errors import PoetgenError
 from poetgen.files import write_atomically
@@ -34,6 +36,7 @@ class Run:
         self.folder, self.corpus, self.state = folder, corpus, state
         self.vocabulary = Vocabulary(state.vocabulary)
         shape = Shape(len(self.vocabulary), preset.layers, preset.width, preset.heads, preset.ffn_width)
+        shape = replace(shape, rope_theta=state.rope_theta, norm_eps=state.norm_eps)
         self.model = Transformer(shape, causal=not preset.latents)
         self.model.initialize(state.seed)
         self.model.to(device)
@@ -74,6 +77,8 @@ class Run:
         if preset.latents:
             vocabulary = vocabulary.extended([MASK, *map(latent_token, range(preset.latents))])
         state = RunState(preset, source, corpus.fingerprint, seed, vocabulary.tokens, base.training if base else None)
+        if base:
+            state.rope_theta, state.norm_eps = shape.rope_theta, shape.norm_eps
         run = cls(folder, corpus, state, device)
         if base:
             inherit(run.model, vocabulary, base)
@@ -106,7 +111,7 @@ class Run:
             index = (
                 base.lines.extended(lines) if base and base.lines and preset.inherit_lines else LineIndex.build(lines)
             )
-            write_atomically(self.folder / LINES, index.to_bytes())
+            save_lines(self.folder, index)
         self.export()
         self.save()
 

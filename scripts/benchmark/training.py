@@ -11,8 +11,8 @@ import torch
 from transformers import AutoModelForCausalLM
 
 from poetgen.corpus.loading import load_corpus
-from poetgen.engines.folder import load_model
-from poetgen.engines.scoring import Batch
+from poetgen.engines.torch_batch import Batch
+from poetgen.engines.torch_folder import load_model
 from poetgen.paths import MODELS
 from poetgen.training.batches import BatchStream, Cursor
 from poetgen.training.objective import SampledSoftmax, token_frequencies

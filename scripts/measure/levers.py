@@ -23,6 +23,7 @@ from poetgen.corpus.prepare import Corpus, Split
 from poetgen.corpus.readers import read_entries
 from poetgen.corpus.records import FOUR_FORMS
 from poetgen.engines.scoring import perplexity, score_poems
+from poetgen.engines.torch_engine import TorchEngine
 from poetgen.text.verse import DamagedText
 from poetgen.training.checkpoint import Source
 from poetgen.training.loop import Trainer
@@ -105,7 +106,7 @@ def main(suite: str, rank: Path, seconds: float) -> None:
     parts = {"four forms": four, "Tang": [poem for poem in four if poem.dynasty == "唐"]}
     parts["well-known"] = [poem for poem in four if poem.text in well_known]
     for name, run in runs.items():
-        scores = dict(zip(four, score_poems(run.model, run.vocabulary, four), strict=True))
+        scores = dict(zip(four, score_poems(TorchEngine(run.model, run.vocabulary), four), strict=True))
         cells = (f"{part} {perplexity([scores[poem] for poem in poems]):.1f}" for part, poems in parts.items())
         print(f"{name:24}{run.state.tokens:10,} tokens", *cells, sep="  ", flush=True)
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from poetgen.corpus.loading import load_corpus
 from poetgen.corpus.records import CI, FOUR_FORMS
-from poetgen.engines.folder import load_model
+from poetgen.engines.torch_folder import load_model
 from poetgen.paths import MODELS
 
 DISCOUNT = 0.8
