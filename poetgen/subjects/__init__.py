@@ -1,1 +1,1 @@
-"""What a poem is for and about: a sentence or a title -> occasion, mood and words. No torch."""
+"""What a poem is about: a sentence, a title or a name -> an occasion, a mood, a title and the words to keep out."""

@@ -1,0 +1,38 @@
+"""The form that a sentence asks for."""
+
+import re
+
+from poetgen.subjects.wording import blank
+from poetgen.text.script import HAN
+from poetgen.verse.forms import named_form
+
+_FIVE = r"(?:[五5][言字]| (?:five +|5 )(?:character|syllable|word) )"
+_FORMS = [
+    (re.compile(pattern), name)
+    for pattern, name in (
+        (rf"{_FIVE}的?(?:[对春挽寿楹婚喜]联|对子| couplet )", "couplet5"),
+        (r"(?:[七7][言字]的?)?(?:对联|对子|楹联| couplet )|(?<=[春挽寿婚喜])联(?![欢系络合])", "couplet7"),
+        (rf"{_FIVE}的?(?:律诗?|八句| regulated )|五律", "五律"),
+        (r"(?:[七7][言字]的?)?(?:律诗|八句| regulated +verse | eight +line )|七言律|七律", "七律"),
+        (rf"{_FIVE}的?(?:绝句|诗| quatrain | poem )|五绝|五言|每句[五5]个?字", "五绝"),
+        (r"(?:[七7][言字]的?)?(?:绝句| quatrain )|七绝|七言|每句[七7]个?字", "七绝"),
+    )
+]
+# Many tunes have everyday names (长相思, 少年游), so one counts only where a form would be named.
+_BEFORE_TUNE = re.compile(rf'(?:^|词牌[名是为用,]*|[填用按首阕曲"])(?=([{HAN}]{{3,7}}))')
+_ANY_TUNE = re.compile("[首阕填]宋?词")
+_USUAL_TUNE = "浣溪沙"
+
+
+def find_asked_form(text: str) -> tuple[str, str]:
+    """The form's name, or nothing; and the text without the asking."""
+    for pattern, name in _FORMS:
+        if match := pattern.search(text):
+            return name, blank(text, *match.span())
+    for match in _BEFORE_TUNE.finditer(text):
+        for size in range(len(match[1]), 2, -1):
+            end = match.end() + size
+            asked = match[0] or text[end : end + 1] == ","
+            if asked and (form := named_form(match[1][:size])):
+                return form.name, blank(text, match.end(), end)
+    return (_USUAL_TUNE if _ANY_TUNE.search(text) else ""), text

@@ -1,0 +1,104 @@
+"""An everyday sentence -> what it asks of a poem."""
+
+import re
+from dataclasses import dataclass
+
+from poetgen.corpus.labels import MOODS, OCCASIONS
+from poetgen.subjects.asked_form import find_asked_form
+from poetgen.subjects.classifier import cue_votes, label_scores, shown_moods
+from poetgen.subjects.negation import Negations, find_negations
+from poetgen.subjects.recipient import find_age, find_person
+from poetgen.subjects.tables import Person, Thing, nouns, occasions, things
+from poetgen.subjects.wording import blank, mentions, plain
+from poetgen.text.script import HAN
+
+SAD, GLAD = "忧伤", "喜悦"
+CONGRATULATIONS = (
+    "寿",
+    "婚",
+    "添丁",
+    "乔迁",
+    "开业",
+    "升学",
+    "升迁",
+    "退休",
+    "伉俪",
+    "赞人",
+    "致谢",
+    "师恩",
+    "勉励",
+    "问病",
+)
+_IMPERSONAL = OCCASIONS[OCCASIONS.index("春") :]
+_CLEAR_LEAD = 1.0  # in logits: what a personal occasion needs over the others when no cue word speaks for it
+_TOPIC = re.compile(
+    rf'(?:^(?=.{{2,4}},?$)|关于|描写|赞美|歌颂|[写咏以"]|[一那这][个只棵株朵座条把片])(?=([{HAN}]{{2}}))'
+)
+_WISH = re.compile("祝|贺|恭喜|愿|希望|快乐|鼓励|安慰|感谢|谢谢| (?:wish|happy|congratulat|thank|hope)")
+
+
+@dataclass(frozen=True)
+class Understanding:
+    text: str = ""  # the plain sentence, less what it negates
+    occasion: str = ""
+    mood: str = ""
+    person: Person | None = None
+    age: int | None = None
+    things: tuple[Thing, ...] = ()
+    avoid: tuple[str, ...] = ()
+    denied_moods: tuple[str, ...] = ()
+    form: str = ""
+
+
+def understand(sentence: str, occasion: str = "") -> Understanding:
+    """With `occasion`, the rest is read in its light."""
+    form, text = find_asked_form(plain(sentence))
+    negations = find_negations(text)
+    text = negations.rest
+    scores = label_scores(negations)
+    occasion = occasion or _choose_occasion(text, scores)
+    return Understanding(
+        text=text,
+        occasion=occasion,
+        mood=_choose_mood(occasion, negations, scores),
+        person=find_person(text),
+        age=find_age(text),
+        things=named_things(text),
+        avoid=negations.words,
+        denied_moods=negations.moods,
+        form=form,
+    )
+
+
+def _choose_occasion(text: str, scores: dict[str, float]) -> str:
+    """A wrong elegy or congratulation is worse than a plain poem, so those need a cue word or a clear lead."""
+    best = max(OCCASIONS, key=scores.__getitem__)
+    safe = max(_IMPERSONAL, key=scores.__getitem__)
+    return best if best in cue_votes(text) or scores[best] - scores[safe] > _CLEAR_LEAD else safe
+
+
+def _choose_mood(occasion: str, negations: Negations, scores: dict[str, float]) -> str:
+    shown, usual = shown_moods(negations.rest), occasions()[occasion].mood
+    if occasion == "悼念":
+        return "深情" if SAD in negations.moods else SAD
+    wishing = bool(_WISH.search(negations.rest))
+    if GLAD in negations.moods and SAD not in negations.moods and not shown and not wishing:
+        shown = [SAD]  # 不开心
+        scores = scores | {SAD: max(scores.values()) + 1}
+    possible = [mood for mood in MOODS if mood not in negations.moods] or list(MOODS)
+    if occasion in CONGRATULATIONS and (wishing or SAD not in shown or occasion in ("勉励", "问病")):
+        possible = [mood for mood in possible if mood != SAD] or [usual]
+    return max(possible, key=lambda mood: scores[mood] + 0.5 * (mood == usual))
+
+
+def named_things(text: str) -> tuple[Thing, ...]:
+    """Those of the table; failing any, a topic that the corpus's titles have."""
+    found = mentions(text, things())
+    named = [things()[mention.word] for mention in found if things()[mention.word].kind != "none"]
+    if clear := [thing for thing in named if not thing.ambiguous or thing.kind == "season"]:
+        return tuple({thing.name: thing for thing in clear}.values())
+    for mention in found:
+        if things()[mention.word].kind == "none":
+            text = blank(text, mention.start, mention.end)
+    words = [Thing("word", word, (word,)) for word in _TOPIC.findall(text) if word in nouns()]
+    return tuple({thing.name: thing for thing in words or named}.values())

@@ -1,0 +1,170 @@
+"""A request's sentence, title, occasion, mood and acrostic -> its subject."""
+
+import difflib
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+
+from poetgen.corpus.title_labels import occasion_of_title
+from poetgen.errors import PoetgenError
+from poetgen.subjects.classifier import cue_votes, shown_moods
+from poetgen.subjects.names import is_name
+from poetgen.subjects.recipient import find_age, find_person
+from poetgen.subjects.sentence import CONGRATULATIONS, SAD, Understanding, named_things, understand
+from poetgen.subjects.tables import Mood, Occasion, moods, occasions, things
+from poetgen.subjects.taboos import taboo_words
+from poetgen.subjects.titles import SEASONS, Title, compose_title, draw_title
+from poetgen.subjects.wording import plain
+from poetgen.text.script import HAN_RUN, simplify
+from poetgen.text.verse import tidy
+
+_HINTS = 2
+_IMAGES = ("flower", "thing", "sky", "pet", "place", "peak", "word")  # the kinds of things that a line can name
+
+
+@dataclass(frozen=True)
+class Subject:
+    title: str = ""  # what the model reads
+    occasion: str = ""
+    mood: str = ""
+    hints: tuple[str, ...] = ()  # words that the model is shown, and need not use
+    avoid: tuple[str, ...] = ()  # the words that the user rules out
+    taboos: frozenset[str] = frozenset()  # those that the occasion, the mood and the person rule out
+    form: str = ""  # that the sentence asks for
+    name: str = ""  # the acrostic, if it is somebody's name
+    note: str = ""  # what was understood
+
+
+def find_subject(
+    about: str = "",
+    title: str = "",
+    occasion: str = "",
+    mood: str = "",
+    avoid: Sequence[str] = (),
+    acrostic: str = "",
+) -> Subject:
+    """`title` and `acrostic` are in simplified characters, and the rest as typed. An option beats the sentence, which
+    beats the title, which beats the acrostic."""
+    occasion = _choose("--occasion", occasion, occasions())
+    mood = _choose("--mood", mood, moods())
+    name = acrostic if is_name(acrostic) and not _is_message(acrostic) else ""
+    if about:
+        understood = understand(about, occasion or _personal(occasion_of_title(title)))
+    elif title:
+        understood = _read_title(title, occasion, name)
+    else:
+        understood = _read_acrostic(acrostic, occasion, name)
+    if mood:
+        understood = replace(understood, mood=mood, denied_moods=())
+    avoided = tuple(dict.fromkeys([*_avoided_words(avoid), *understood.avoid]))
+
+    made = Title("")
+    if about or understood.occasion or understood.things:
+        made = compose_title(understood, avoided)
+    steer = title or made.text
+    images = [thing.name for thing in understood.things if thing.kind in _IMAGES and thing.name not in steer]
+    hints = tuple(word for word in images if not any(part in word for part in avoided))[:_HINTS] if about else ()
+    subject = Subject(
+        title=steer,
+        occasion=understood.occasion,
+        mood=understood.mood,
+        hints=hints,
+        avoid=avoided,
+        taboos=taboo_words(understood, made.taboos, own=steer),
+        form=understood.form,
+        name=name,
+    )
+    return replace(subject, note=_describe(subject)) if about else subject
+
+
+def draw_subject(subject: Subject, seed: int) -> Subject:
+    """Give a subject that has no title one from the list, that does not go against its mood or what it avoids."""
+    title, occasion = draw_title(seed, (*subject.avoid, *subject.taboos))
+    taboos = taboo_words(Understanding(occasion=occasion, mood=subject.mood), own=title)
+    return replace(subject, title=title, occasion=occasion, taboos=taboos)
+
+
+def _personal(occasion: str) -> str:
+    return occasion if occasion in (*CONGRATULATIONS, "悼念") else ""
+
+
+def _read_title(title: str, occasion: str, name: str) -> Understanding:
+    """A title is read with care: it sets a mood only where the occasion leaves no doubt."""
+    occasion = occasion or occasion_of_title(title) or _settled_occasion(title) or ("赞人" if name else "")
+    mood = occasions()[occasion].mood if _personal(occasion) or not occasion_of_title(title) and occasion else ""
+    if SAD in shown_moods(title) and occasion != "悼念":
+        mood = SAD
+    seasons = tuple(things()[season] for season in SEASONS if season in title)
+    return Understanding(title, occasion, mood, find_person(title), find_age(title), seasons)
+
+
+def _read_acrostic(acrostic: str, occasion: str, name: str) -> Understanding:
+    """生日快乐 names its occasion, and 春江花月 its scene. Anything else is taken to be for somebody, and is kind."""
+    named = () if name else named_things(acrostic)
+    occasion = occasion or _settled_occasion(acrostic) or ("寿" if "寿" in acrostic[2:] else "")
+    if not occasion and acrostic and not named:
+        occasion = "感怀" if SAD in shown_moods(acrostic) else "赞人"
+    mood = occasions()[occasion].mood if occasion else ""
+    text = acrostic or ("寿" if occasion == "寿" else "")
+    return Understanding(text, occasion, mood, None if name else find_person(text), find_age(text), named)
+
+
+def _settled_occasion(text: str) -> str:
+    votes = cue_votes(text)
+    return next((occasion for occasion, vote in votes.items() if vote == max(votes.values()) and vote >= 4), "")
+
+
+def _is_message(acrostic: str) -> bool:
+    thing = things().get(acrostic)
+    return (
+        bool(_settled_occasion(acrostic)) and len(acrostic) == 2 or bool(thing and thing.kind not in ("figure", "none"))
+    )
+
+
+def _choose(option: str, typed: str, table: Mapping[str, Occasion | Mood]) -> str:
+    if not typed:
+        return ""
+    wanted = plain(typed).strip(",")
+    for entry in table.values():
+        if wanted == entry.name:
+            return entry.name
+    for entry in table.values():
+        if wanted in entry.synonyms:
+            return entry.name
+    if option == "--occasion":
+        votes = cue_votes(wanted)
+        guesses = [max(votes, key=votes.__getitem__)] if votes else []
+    else:
+        guesses = [] if re.search("[不没无别]| no", wanted) else shown_moods(wanted)
+    if guesses:
+        return guesses[0]
+    known = {word.strip(): entry.name for entry in table.values() for word in entry.synonyms}
+    if close := difflib.get_close_matches(wanted.strip(), known, 1, 0.75):
+        raise PoetgenError(f"{option} cannot be {typed}. Did you mean {close[0]} ({known[close[0]]})?")
+    raise PoetgenError(f"{option} cannot be {typed}. Use one of: {', '.join(table)}. For a sentence, use --about.")
+
+
+def _avoided_words(typed: Sequence[str]) -> list[str]:
+    """Chinese words as they are; an English one by what a poem would call it."""
+    words = []
+    for text in typed:
+        words += HAN_RUN.findall(simplify(tidy(text)))
+        for english in re.findall(r"[^\W\d_]+(?: [^\W\d_]+)*", HAN_RUN.sub(",", tidy(text))):
+            if plain(english) not in things():
+                raise PoetgenError(f"--avoid does not know the word {english}. Give it in Chinese characters.")
+            words += things()[plain(english)].spellings
+        if not any(character.isalpha() for character in text):
+            raise PoetgenError(f"--avoid takes words, not {text}.")
+    return words
+
+
+def _describe(subject: Subject) -> str:
+    occasion, mood = occasions()[subject.occasion], moods()[subject.mood]
+    parts = [f"Understood: {occasion.name} ({occasion.english}), {mood.name} ({mood.english}), titled {subject.title}."]
+    if subject.form:
+        parts.append(f"Form: {subject.form}.")
+    if subject.hints:
+        parts.append(f"Images: {'、'.join(subject.hints)}.")
+    if subject.avoid:
+        parts.append(f"Without: {'、'.join(subject.avoid)}.")
+    return " ".join(parts)

@@ -1,0 +1,52 @@
+"""The words that a poem must keep out."""
+
+from poetgen.subjects.recipient import spell_age
+from poetgen.subjects.sentence import CONGRATULATIONS, SAD, Understanding
+from poetgen.subjects.tables import moods, occasions, taboo_set
+from poetgen.subjects.titles import SEASONS, is_young
+
+_SEASON_SETS = dict(zip(SEASONS, ("spring", "summer", "autumn", "winter"), strict=True))
+_ABOUT_ONE_PERSON = ("寿", "升学", "升迁", "退休", "致谢", "问病", "悼念", "亲恩", "师恩", "勉励", "赞人")
+_FESTIVE = ("春节", "元宵", "端午", "七夕", "中秋", "重阳", "冬至", "宴饮", "重逢")
+_AGE_NAMES = {
+    50: "五旬 半百 知命",
+    60: "六旬 六秩 花甲 耳顺",
+    70: "七旬 七秩 古稀 古来稀",
+    80: "八旬 八秩",
+    90: "九旬 九秩",
+}
+
+
+def taboo_words(understood: Understanding, sets: tuple[str, ...] = (), own: str = "") -> frozenset[str]:
+    """`sets` are further sets to keep out. A word in `own`, the user's text, is theirs to use."""
+    occasion, mood = understood.occasion, understood.mood
+    names = {"coarse", *sets}
+    if occasion:
+        names.update(occasions()[occasion].taboos)
+    if mood:
+        names.update(moods()[mood].taboos)
+    if SAD in understood.denied_moods:
+        names.add("sorrow")
+    if "喜悦" in understood.denied_moods:
+        names.add("glee")
+    if mood == "喜悦" and occasion in _FESTIVE:
+        names.update(("insult", "lewd", "aging", "court"))
+    if understood.person and understood.person.taboo and occasion in _ABOUT_ONE_PERSON:
+        names.add(understood.person.taboo)
+    if occasion == "寿" and is_young(understood):
+        names.add("old")
+    if understood.person and understood.person.age == "old" or (understood.age or 0) >= 60:
+        names.discard("old")
+    named_seasons = {thing.name for thing in understood.things if thing.kind == "season"}
+    names -= {_SEASON_SETS[season] for season in named_seasons}
+
+    words = set().union(*map(taboo_set, names))
+    if occasion in (*CONGRATULATIONS, "亲恩", "悼念"):  # the model would make an age up
+        age = understood.age or 0
+        words |= taboo_set("ages") - {spell_age(age), *_AGE_NAMES.get(age, "").split()}
+    if mood == SAD:
+        words -= taboo_set("sorrow")
+    if occasion == "悼念":
+        words -= taboo_set("death")
+    own += "".join(f",{thing.name}" for thing in understood.things)
+    return frozenset(word for word in words if word not in own)

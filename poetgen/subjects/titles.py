@@ -1,0 +1,75 @@
+"""A short classical title, such as the corpus has, for what was understood."""
+
+import random
+from functools import cache
+from typing import NamedTuple
+
+from poetgen.subjects.recipient import spell_age
+from poetgen.subjects.sentence import Understanding
+from poetgen.subjects.tables import phrases, rows
+
+SEASONS = ("春", "夏", "秋", "冬")
+ELDERLY = 50  # the age from which a birthday is a 寿
+_SPOUSES = ("内", "夫", "良伴", "佳人", "良人")
+_KIN = ("父", "母", "兄", "弟", "姊", "妹", "儿", "女", "孙", "孙女", "师")
+
+
+class Title(NamedTuple):
+    text: str
+    taboos: tuple[str, ...] = ()
+
+
+@cache
+def _patterns() -> list[tuple[str, Title, tuple[str, ...]]]:
+    padded = ([*row, "", ""][:4] for row in rows("titles.tsv"))
+    return [(occasion, Title(text, tuple(taboos.split())), phrases(words)) for occasion, text, taboos, words in padded]
+
+
+def compose_title(understood: Understanding, avoid: tuple[str, ...] = ()) -> Title:
+    slots = _slots(understood)
+    group = "季节" if understood.occasion in SEASONS else understood.occasion
+    for occasion, pattern, words in _patterns():
+        if occasion in (group, "*") and (not words or any(word in understood.text for word in words)):
+            try:
+                text = pattern.text.format_map(slots)
+            except KeyError:
+                continue
+            if not any(word in text for word in avoid):
+                return Title(text, pattern.taboos)
+    return Title("无题")
+
+
+def _slots(understood: Understanding) -> dict[str, str]:
+    slots = {thing.kind: thing.name for thing in reversed(understood.things)}
+    if understood.occasion in SEASONS:
+        slots["season"] = understood.occasion
+    age, person = understood.age, understood.person
+    if age and age >= ELDERLY:
+        slots["age"] = spell_age(age)
+    name = person.name if person else "友"
+    in_full = "友人" if name == "友" else name
+    if is_young(understood):
+        slots["young"] = in_full
+    if person:
+        slots |= {"who": name, "person": in_full}
+    if name in _KIN:
+        slots["kin"] = name
+    if name in _SPOUSES:
+        slots["spouse"] = name
+    return slots
+
+
+def is_young(understood: Understanding) -> bool:
+    """Unless the sentence says otherwise, nobody is called old."""
+    if understood.age:
+        return understood.age < ELDERLY
+    if understood.person and understood.person.age:
+        return understood.person.age == "young"
+    return "寿" not in understood.text
+
+
+def draw_title(seed: int, avoid: tuple[str, ...] = ()) -> tuple[str, str]:
+    """A subject for a request that has none: a title and its occasion."""
+    subjects = [(title, occasion) for occasion, *titles in rows("drawn.txt", None) for title in titles]
+    allowed = [subject for subject in subjects if not any(word in subject[0] for word in avoid)]
+    return random.Random(seed).choice(allowed or [("无题", "")])
