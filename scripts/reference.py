@@ -9,7 +9,7 @@ from typing import Any
 
 import typer
 
-from poetgen.cli.app import app
+from poetgen.cli.app import build_app
 
 
 def _commands(group: Any, path: str) -> Iterator[tuple[str, Any]]:
@@ -24,7 +24,7 @@ def reference() -> str:
     """An option is described where it first appears; later commands only name it."""
     parts = ["# Commands\n\nGenerated from `--help` by `python -m scripts.reference`."]
     described = set()
-    for name, command in _commands(typer.main.get_command(app), "poetgen"):
+    for name, command in _commands(typer.main.get_command(build_app()), "poetgen"):
         rows, shared = [], []
         for option in command.params:
             names = ", ".join(option.opts) if option.opts[0].startswith("-") else option.metavar or option.name.upper()

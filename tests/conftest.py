@@ -4,7 +4,10 @@ import pytest
 
 from poetgen import Poet
 from poetgen.cli.app import run
+from poetgen.parts import REGISTRY
 from tests.helpers import TINY_PRESET, made_up_poems
+
+_NO_CHOICE = ((), (None, "cpu", None, None))
 
 
 @pytest.fixture(autouse=True, scope="session")
@@ -12,6 +15,7 @@ def own_cache(tmp_path_factory):
     with pytest.MonkeyPatch.context() as patch:
         patch.setenv("POETGEN_CACHE", str(tmp_path_factory.mktemp("cache")))
         patch.setenv("POETGEN_CORPUS_URL", "file:///no/network/in/tests")
+        patch.setenv("POETGEN_POETRY_SOURCE_URL", "file:///no/network/in/tests")
         patch.setenv("COLUMNS", "80")
         yield
 
@@ -19,6 +23,19 @@ def own_cache(tmp_path_factory):
 @pytest.fixture(scope="session")
 def poet():
     return Poet.load()
+
+
+@pytest.fixture(scope="session")
+def tiny_models(tmp_path_factory):
+    from tests.tiny import save_tiny_models
+
+    save_tiny_models(folder := tmp_path_factory.mktemp("tiny"))
+    return folder
+
+
+@pytest.fixture(scope="session")
+def tiny_poet(tiny_models, own_cache):
+    return Poet.load(tiny_models / "causal", "cpu", tiny_models / "parallel")
 
 
 class Outcome:
@@ -30,17 +47,36 @@ class Outcome:
         return [json.loads(row) for row in self.out.splitlines()]
 
 
-@pytest.fixture
-def cli(capsys, monkeypatch, poet):
-    """Runs a command in this process, with the shipped model already loaded."""
+def _commands(capsys, monkeypatch, default):
     load = Poet.load
-    monkeypatch.setattr(Poet, "load", lambda *given: poet if given == (None, "cpu", None) else load(*given))
+    monkeypatch.setattr(Poet, "load", lambda *given: default if given in _NO_CHOICE else load(*given))
 
     def invoke(*arguments):
         capsys.readouterr()
         return Outcome(run([str(argument) for argument in arguments]), *capsys.readouterr())
 
     return invoke
+
+
+@pytest.fixture
+def cli(capsys, monkeypatch, poet):
+    """Runs a command in this process, with the shipped model already loaded."""
+    return _commands(capsys, monkeypatch, poet)
+
+
+@pytest.fixture
+def tiny_cli(capsys, monkeypatch, tiny_poet):
+    """The same, with the tiny model in the shipped one's place."""
+    return _commands(capsys, monkeypatch, tiny_poet)
+
+
+@pytest.fixture(autouse=True)
+def no_plugins_left_behind():
+    before = dict(REGISTRY)
+    yield
+    for key, part in list(REGISTRY.items()):
+        if key not in before and not part.__module__.startswith("poetgen."):
+            del REGISTRY[key]
 
 
 @pytest.fixture

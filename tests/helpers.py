@@ -4,14 +4,22 @@ import random
 import subprocess
 import sys
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 
-from poetgen.search.loop import Job, search
+from poetgen.engines.prompt import Prompt
+from poetgen.search.drafting import Drafting
+from poetgen.search.solve import solve
+from poetgen.search.strategy import Search
+from poetgen.spec import Spec
+from poetgen.strategies import strategies
 from poetgen.verse.books import find_book
 from poetgen.verse.checker import check
-from poetgen.verse.forms import find_form
+from poetgen.verse.forms import find_form, single_line
 
+STRATEGIES = tuple(strategies())
+SEARCHES = tuple(name for name, each in strategies().items() if not issubclass(each, Drafting))
 ROOT = Path(__file__).parent.parent
 POETGEN = [sys.executable, "-m", "poetgen"]
 TINY_PRESET = """
@@ -66,6 +74,7 @@ class TableModel:
     def __init__(self, size, length, seed=0, fixed=None):
         self.size, self.length = size, length
         rng = np.random.default_rng(seed)
+        self.embedding = np.random.default_rng(0).normal(size=(size, 3))
         prefixes = (prefix for n in range(length) for prefix in itertools.product(range(size), repeat=n))
         self.table = {prefix: np.log(fixed or rng.dirichlet(np.full(size, 2.0))) for prefix in prefixes}
 
@@ -75,12 +84,41 @@ class TableModel:
     def sequences(self):
         return sorted(itertools.product(range(self.size), repeat=self.length), key=self.cost)
 
-    def steps(self, strategy, constraints=()):
-        job = Job([[]] * self.length, constraints, strategy)
-        return [step for (step,) in search(TableDecoder(self, strategy.width), [job], explain=True)]
+    def search(self, strategy, constraints=(), seed=0, n=1, explain=True, **spec):
+        """The model stands in for an engine, and for its alphabet."""
+        form = single_line(self.length)
+        return Search(
+            strategy=strategy,
+            width=strategy.searches(n)[0] if n <= 256 else n,
+            spec=Spec(form, find_book("平水韵"), n=n, **spec),
+            prompt=Prompt(form.kind, form.lengths, form.marks),
+            glue=[[]] * self.length,
+            constraints=constraints,
+            model=self,
+            alphabet=SimpleNamespace(size=self.size),
+            seed=[seed],
+            explain=explain,
+        )
 
-    def run(self, strategy, constraints=()):
-        return live_rows(self.steps(strategy, constraints)[-1])
+    def decoder(self, heads, width, room):
+        return TableDecoder(self, len(heads), width)
+
+    def ending(self, strategy, constraints=(), **options):
+        ((_, ending),) = solve(self.decoder, [self.search(strategy, constraints, **options)])
+        if isinstance(ending, Exception):
+            raise ending
+        return ending
+
+    def steps(self, strategy, constraints=(), **options):
+        return self.ending(strategy, constraints, **options).steps
+
+    def run(self, strategy, constraints=(), **options):
+        return live_rows(self.steps(strategy, constraints, **options)[-1])
+
+    def poems(self, strategy, constraints=(), seeds=(0,), **options):
+        """For each seed, what the strategy's `finish` returns."""
+        searches = [self.search(strategy, constraints, seed, explain=False, **options) for seed in seeds]
+        return [strategy.finish(ending, search) for search, ending in solve(self.decoder, searches)]
 
 
 def live_rows(step):
@@ -88,18 +126,20 @@ def live_rows(step):
 
 
 class TableDecoder:
-    def __init__(self, model, width):
-        self.model, self.prefixes = model, [()] * width
-        self.states = np.zeros((1, width, 1))
+    def __init__(self, model, prompts, width):
+        self.model, self.prefixes = model, [[()] * width] * prompts
+        self._read()
 
-    @property
-    def logp(self):
-        return np.array([[self.model.table[prefix] for prefix in self.prefixes]])
+    def _read(self):
+        self.logp = np.array([[self.model.table[prefix] for prefix in rows] for rows in self.prefixes])
+        self.states = self.logp
 
     def advance(self, parent, tokens):
         self.prefixes = [
-            (*self.prefixes[row], token) for row, (token,) in zip(parent[0], tokens[0].tolist(), strict=True)
+            [(*rows[row], token) for row, (token,) in zip(parents, new, strict=True)]
+            for rows, parents, new in zip(self.prefixes, parent.tolist(), tokens.tolist(), strict=True)
         ]
+        self._read()
 
 
 class Allow:

@@ -14,7 +14,7 @@ MISTAKES = {
     "generate --strategy best": "group-beam",
     "generate --strategy beam --temperature 0.5": "--temperature has no effect on beam",
     "generate --strategy greedy --beam-size 3": "--beam-size",
-    "generate --strategy top-k --top-p 0.5": "--top-p",
+    "generate --strategy beam --top-p 0.5": "top-k or top-p",
     "generate --gamma 1": "diverse-beam",
     "generate --strategy beam --carry-penalty": "--carry-penalty",
     "generate --strategy group-beam --ngram 3": "--diversity-function",

@@ -4,26 +4,46 @@ import codecs
 import io
 import os
 import sys
+from collections.abc import Sequence
+from importlib import import_module
+from itertools import pairwise
 from typing import Annotated
 
 import typer
 
 from poetgen import __version__
-from poetgen.cli import check, compare, compose, data, forms, generate, learn_gamma, rhymes, score, styles, trace, train
+from poetgen.cli.options import with_flags
 from poetgen.errors import PoetgenError
 
-app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
-for command in (
-    *(generate.generate, trace.trace, compose.compose, check.check, score.score, compare.compare),
-    *(train.train, learn_gamma.learn_gamma, forms.forms, rhymes.rhymes, styles.styles),
-):
-    app.command()(command)
-app.add_typer(data.app, name="data")
+# Each is a module of poetgen.cli, with a function of its name or else a typer `app` of subcommands.
+COMMANDS = "generate trace compose check score compare train learn-gamma forms rhymes styles data".split()
 
 _UsageError = typer.BadParameter.__mro__[1]  # typer does not export it
 
 
-@app.callback(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})
+def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
+    """With only the command that the arguments name, so that none pays for another's imports."""
+    app = typer.Typer(add_completion=False, pretty_exceptions_enable=False, rich_markup_mode=None)
+    app.callback(invoke_without_command=True, context_settings={"help_option_names": ["-h", "--help"]})(poetgen)
+    for name in [word for word in arguments[:1] if word in COMMANDS] or COMMANDS:
+        module = import_module(f"poetgen.cli.{name.replace('-', '_')}")
+        if hasattr(module, "app"):
+            app.add_typer(module.app, name=name)
+        else:
+            app.command(name)(with_flags(getattr(module, name.replace("-", "_"))))
+    return app
+
+
+def _load_plugins(arguments: Sequence[str]) -> None:
+    """Before the arguments are parsed, since a plugin's options are among them."""
+    paths = [after for word, after in pairwise(arguments) if word == "--plugin"]
+    paths += [word.removeprefix("--plugin=") for word in arguments if word.startswith("--plugin=")]
+    for path in dict.fromkeys(paths):
+        from poetgen.parts import load_plugin
+
+        load_plugin(path)
+
+
 def poetgen(
     context: typer.Context, version: Annotated[bool, typer.Option("--version", help="Print the version.")] = False
 ) -> None:
@@ -43,8 +63,10 @@ def _widen_output() -> None:
 
 def run(arguments: list[str] | None = None) -> int:
     """The exit status: 2 for a user's mistake."""
+    arguments = sys.argv[1:] if arguments is None else arguments
     try:
-        status = app(arguments, prog_name="poetgen", standalone_mode=False)
+        _load_plugins(arguments)
+        status = build_app(arguments)(arguments, prog_name="poetgen", standalone_mode=False)
         sys.stdout.flush()
         return int(status or 0)
     except BrokenPipeError:

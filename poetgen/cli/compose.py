@@ -4,14 +4,15 @@ import contextlib
 import re
 import sys
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import Any
 
 from poetgen.cli import terminal
-from poetgen.cli.options import CONTENT, MODEL, SCRIPT, SEED, SHAPE, load_poet, request_options, takes
+from poetgen.cli.options import MODEL, PRECISION, load_poet, takes
+from poetgen.cli.requests import of_request, request_options
 from poetgen.errors import PoetgenError
-
-if TYPE_CHECKING:
-    from poetgen.tools.composing import Draft
+from poetgen.request import Request
+from poetgen.resolving.resolve import resolve
+from poetgen.tools.composing import Draft
 
 _HELP = """\
   1-5        take that line          m or Enter  more suggestions
@@ -21,21 +22,14 @@ _HELP = """\
   q          print the poem and quit h           this help"""
 
 
-@takes(SHAPE, CONTENT, SEED, SCRIPT, MODEL)
+@takes(of_request("shape", "content", "seed", "script"), MODEL, PRECISION)
 def compose(**options: Any) -> None:
     """Write a poem together, line by line."""
-    from poetgen.requests.brief import resolve
-    from poetgen.requests.request import Request
-    from poetgen.requests.seeds import new_seed
-
-    request = Request.of(**request_options(options))
-    resolve(request)
-    poet = load_poet(options)
-    from poetgen.tools.composing import Draft
-
+    request = Request(**request_options(options))
+    spec = resolve(request)
     with contextlib.suppress(ImportError):
         import readline  # noqa: F401  # so that Backspace removes a whole Chinese character
-    draft = Draft(poet, request, new_seed() if request.seed is None else request.seed)
+    draft = Draft(load_poet(options), request, spec)
     terminal.say("\n".join([f"{draft.form.name}  --seed {draft.seed}", *draft.notes, _HELP]))
     try:
         _Dialogue(draft).run()
@@ -45,7 +39,7 @@ def compose(**options: Any) -> None:
 
 
 class _Dialogue:
-    def __init__(self, draft: "Draft") -> None:
+    def __init__(self, draft: Draft) -> None:
         self.draft = draft
         self.saved: set[Path] = set()
         self.line: int | None = None

@@ -23,8 +23,7 @@ def learn_gamma(
     """Learn --gamma auto, position and prefix by REINFORCE, and compare them with every fixed γ."""
     import safetensors.numpy
 
-    from poetgen.requests.settings import LEARNED_GAMMAS
-    from poetgen.search.gamma import GRID, POLICY_FILE
+    from poetgen.search.gamma import GRID, POLICY_FILE, VARIANTS
 
     if (model / POLICY_FILE).exists():
         raise PoetgenError(f"{model} already has learned policies. To learn them again, delete {model / POLICY_FILE}.")
@@ -33,12 +32,12 @@ def learn_gamma(
 
     lab = GammaLab(Poet.load(model, device), seed, held_out)
     with terminal.progress() as report:
-        done, total = count(1), len(LEARNED_GAMMAS) * (updates + 1) + len(GRID)
+        done, total = count(1), len(VARIANTS) * (updates + 1) + len(GRID)
 
         def advance() -> None:
             report("Learning γ", next(done), total)
 
-        policies = {variant: lab.learn(variant, updates, advance) for variant in LEARNED_GAMMAS}
+        policies = {variant: lab.learn(variant, updates, advance) for variant in VARIANTS}
         write_atomically(model / POLICY_FILE, safetensors.numpy.save(policies))
         results = lab.evaluate(policies, advance)
     terminal.emit(f"{'gamma':9}{'reward':>7}  against the best fixed, with a 95% interval")

@@ -3,16 +3,17 @@
 import sys
 from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any
+from typing import Annotated, Any
 
 import typer
 
 from poetgen.cli import terminal
-from poetgen.cli.options import CONTENT, EVERYTHING, SHAPE, Json, load_poet, request_options, takes
+from poetgen.cli.options import Force, Json, load_poet, takes
+from poetgen.cli.requests import EVERYTHING, check_parallel_model, of_request, request_options
 from poetgen.errors import PoetgenError
-
-if TYPE_CHECKING:
-    from poetgen.tools.records import Trace
+from poetgen.request import Request
+from poetgen.resolving.resolve import resolve
+from poetgen.search.trace import Trace
 
 _MOST_ROWS = 200
 
@@ -24,27 +25,26 @@ def trace(
     ] = False,
     step: Annotated[bool, typer.Option("--step", help="Wait for a key between tables; q ends.")] = False,
     html: Annotated[Path | None, typer.Option(help="Write the search as an interactive page.")] = None,
+    force: Force = False,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Show the search, one table per step. With no options: one five-character line at beam 20, with no rules."""
-    from poetgen.requests.brief import resolve
-    from poetgen.requests.request import Request
-
     given = {"strategy": "beam", **request_options(options)}
-    if not given.keys() & {*SHAPE, *CONTENT} - {"rules", "style", "prompt"}:
+    if not given.keys() & of_request("shape", "content").keys() - {"rules", "style", "prompt"}:
         given = {"form": "line5", **({} if removed else {"rules": "none"}), **given}
-    request = Request.of(**given)
-    resolve(request)
+    request = Request(**given)
+    spec = resolve(request)
+    check_parallel_model(options, [spec.strategy])
     if request.n > _MOST_ROWS:
         raise PoetgenError(f"A trace takes -n up to {_MOST_ROWS}.")
     if step and (as_json or html):
         raise PoetgenError("--step has no effect with --json or --html. Remove one.")
-    terminal.check_writable(html, (".html", ".htm"))
-    poet = load_poet(options)
-    from poetgen.tools.tracing import trace_request
-
-    traced, result = trace_request(poet, request)
+    terminal.check_writable(html, (".html", ".htm"), force)
+    result = load_poet(options).write(spec, explain=True)
+    traced = result.trace
+    assert traced
+    traced.title = request.title or ""
     if html:
         from poetgen.render.page import trace_page
 
@@ -61,11 +61,11 @@ def trace(
         terminal.say(f"--seed {result.seed}")
 
 
-def _show(traced: "Trace", removed: bool, stepping: bool, tables: bool) -> None:
+def _show(traced: Trace, removed: bool, stepping: bool, tables: bool) -> None:
     from poetgen.render.trace import legend, panels, side_by_side
 
     console = terminal.results()
-    console.print(f"{traced.title}  {traced.options}".strip())
+    console.print(traced.options)
     if tables:
         console.print(legend(traced), end="\n\n")
         items = panels(traced, console.width, removed)

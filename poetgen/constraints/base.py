@@ -1,19 +1,44 @@
 """What a constraint is, and the simplest ones."""
 
+from abc import ABC, abstractmethod
 from collections import defaultdict
 from collections.abc import Mapping
+from dataclasses import dataclass
 from typing import Protocol
 
 import numpy as np
 
+from poetgen.constraints.alphabet import Alphabet
 from poetgen.engines.interface import Ints, Mask
+from poetgen.parts import Part
+from poetgen.spec import Spec
 
 
 class Constraint(Protocol):
+    """A mask that depends on the history alone.
+
+    It may also have `needed(prefix)`, which tells the trace in a few words what the next character had to be.
+    """
+
     name: str
 
     def allowed(self, tokens: Ints) -> Mask | None:
         """tokens: [B, t] -> the legal next tokens, [B or 1, V], or None if all are."""
+
+
+@dataclass(frozen=True)
+class ConstraintFactory(Part, ABC):
+    """Once registered, it is asked about every request, under every strategy."""
+
+    @abstractmethod
+    def build(self, spec: Spec, alphabet: Alphabet) -> Constraint | None:
+        """The constraint for this request, or None if it needs none."""
+
+
+def added_constraints(spec: Spec, alphabet: Alphabet) -> list[Constraint]:
+    """Those beside the rules of verse."""
+    built = (each.build(spec, alphabet) if isinstance(each, ConstraintFactory) else each for each in spec.constraints)
+    return [constraint for constraint in built if constraint is not None]
 
 
 def only(tokens: Ints, size: int) -> Mask:

@@ -12,10 +12,12 @@ from rich.text import Text
 
 from poetgen.render.chart import Point, chart
 from poetgen.tools.contenders import Outcome
+from poetgen.tools.measures import Estimate
 
 # name -> header, scale, decimals
 MEASURES = {
     "cost": ("cost /\nchar", 1, 2),
+    "subject": ("subject\n%", 100, 0),
     "distinct_1": ("dist-1\n%", 100, 0),
     "distinct_2": ("dist-2\n%", 100, 0),
     "overlap": ("overlap\n%", 100, 0),
@@ -26,42 +28,58 @@ MEASURES = {
 }
 
 
-def comparison_table(outcomes: list[Outcome], width: int) -> Group:
-    table = Table("strategy", box=box.SIMPLE_HEAD, show_edge=False, padding=0)
-    for header, _, _ in MEASURES.values():
+def comparison_table(outcomes: list[Outcome], width: int, show_all: bool = False) -> Group:
+    measured = {name: each for name, each in MEASURES.items() if any(name in row.measures for row in outcomes)}
+    table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
+    table.add_column("strategy", overflow="fold")
+    for header, _, _ in measured.values():
         table.add_column(header, justify="right", no_wrap=True)
     samples = Table.grid(padding=(0, 2))
+    samples.add_column(overflow="fold")
+    samples.add_column(overflow="fold")
     for outcome in outcomes:
-        cells = []
-        for name, (_, scale, decimals) in MEASURES.items():
-            cell = Text("-")
-            if value := outcome.measures.get(name):
-                cell = Text(f"{value.mean * scale:.{decimals}f}")
-                cell.append(
-                    f"{' ' if width >= 110 else chr(10)}±{(value.high - value.low) * scale / 2:.{decimals}f}", "dim"
-                )
-            cells.append(cell)
-        table.add_row(Text(outcome.contender.name), *cells)
-        samples.add_row(Text(outcome.contender.name), Text(outcome.sample.replace("\n", "")))
-    note = Text("Means over the requests, with 95% intervals. Diversity is among one request's poems.", "dim")
-    return Group(table, note, Text(), samples)
+        cells = [_cell(outcome.measures.get(name), name, wide=width >= 130) for name in measured]
+        table.add_row(Text(outcome.name), *cells)
+        poems = outcome.poems if show_all else [outcome.sample]
+        samples.add_row(Text(outcome.name), Text("\n".join(poem.replace("\n", "") for poem in poems)))
+        if show_all:
+            samples.add_row()
+    note = "Means over the requests, with 95% intervals. Diversity is among one request's draws, repeats included."
+    if any(outcome.requests == 1 for outcome in outcomes):
+        note += "\nA row with no interval comes from one search."
+    return Group(table, Text(note, "dim"), Text(), samples)
+
+
+def _cell(value: Estimate | None, name: str, wide: bool) -> Text:
+    _, scale, decimals = MEASURES[name]
+    if value is None:
+        return Text("-")
+    cell = Text(f"{value.mean * scale:.{decimals}f}")
+    if value.low is not None and value.high is not None:
+        cell.append(" " if wide else "\n")
+        cell.append(f"±{(value.high - value.low) * scale / 2:.{decimals}f}", "dim")
+    return cell
 
 
 def outcome_json(outcome: Outcome) -> dict[str, Any]:
     record: dict[str, Any] = {
-        "name": outcome.contender.name,
-        "strategy": outcome.contender.strategy,
+        "name": outcome.name,
+        "strategy": outcome.strategy,
         "requests": outcome.requests,
     }
     for name in MEASURES:
         value = outcome.measures.get(name) or (None, None, None)
         record |= dict(zip((name, f"{name}_low", f"{name}_high"), value, strict=True))
-    return record | {"sample": outcome.sample.replace("\n", "")}
+    return record | {"sample": outcome.sample.replace("\n", ""), "model": outcome.model}
+
+
+def _as_text(cell: Any) -> Any:
+    """A spreadsheet would run a cell that opens like a formula."""
+    return f"'{cell}" if isinstance(cell, str) and cell.lstrip().startswith(("=", "+", "-", "@")) else cell
 
 
 def comparison_csv(outcomes: list[Outcome]) -> str:
-    """No cell can open as a formula: the names are poetgen's own, and a sample begins with a Chinese character."""
-    records = [outcome_json(outcome) for outcome in outcomes]
+    records = [{name: _as_text(cell) for name, cell in outcome_json(outcome).items()} for outcome in outcomes]
     text = io.StringIO()
     writer = csv.DictWriter(text, list(records[0]))
     writer.writeheader()
@@ -70,12 +88,12 @@ def comparison_csv(outcomes: list[Outcome]) -> str:
 
 
 def comparison_chart(outcomes: list[Outcome]) -> str:
-    series = defaultdict(list)
+    series, several = defaultdict(list), len({outcome.model for outcome in outcomes}) > 1
     for outcome in outcomes:
         cost, diversity = outcome.measures.get("cost"), outcome.measures.get("distinct_2")
         if cost and diversity:
-            label = outcome.contender.swept.partition("=")[2]
-            series[outcome.contender.strategy].append(
-                Point(100 * diversity.mean, cost.mean, label, (cost.low, cost.high))
-            )
+            label = outcome.swept.partition("=")[2]
+            interval = None if cost.low is None or cost.high is None else (cost.low, cost.high)
+            name = f"{outcome.strategy} ({outcome.model})" if several else outcome.strategy
+            series[name].append(Point(100 * diversity.mean, cost.mean, label, interval))
     return chart(series, "diversity: distinct bigrams (%)", "cost per character (lower is likelier)")

@@ -4,7 +4,7 @@ import json
 from dataclasses import asdict
 from pathlib import Path
 
-from poetgen.tools.records import Trace
+from poetgen.search.trace import Trace
 
 _CANDIDATES_KEPT = 12
 

@@ -1,6 +1,6 @@
 """A trace as Rich tables. Every mark is also a plain character, so that none is lost without colour."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from itertools import accumulate
 
 from rich import box
@@ -8,30 +8,26 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from poetgen.tools.records import Round, Row, Trace, TraceStep
+from poetgen.search.trace import Round, Row, Trace, TraceStep
 
 GROUP_COLOURS = ("cyan", "magenta", "yellow", "blue", "red", "bright_cyan", "bright_magenta", "bright_yellow")
 _CANDIDATES_SHOWN = 8
+_PUSHED_OUT_SHOWN = 6
 _GAP = 2
-
-_COST: dict[str, Callable[[Row], str]] = {"cost": lambda row: f"{row.cost:.3f}"}
-_KEY: dict[str, Callable[[Row], str]] = {
-    "penalty": lambda row: f"{row.penalty:.2f}",
-    "key": lambda row: f"{row.key:.3f}",
-}
-_COLUMNS: dict[str, dict[str, Callable[[Row], str]]] = {
-    "diverse-beam": {**_COST, "rank": lambda row: str(row.rank), **_KEY},
-    "group-beam": {**_COST, "group": lambda row: str(row.group), **_KEY},
-    "stochastic-beam": {**_COST, "Gumbel key": _KEY["key"]},
-    "auto": {**_COST, **_KEY},
-}
 
 
 def legend(trace: Trace) -> Text:
     if trace.rounds:
-        return Text("^ marks what a round predicted; the digit is its confidence, in tenths.", "dim")
-    drawn = "   > drawn" * trace.strategy.startswith("top")
-    return Text(f"* the winner's path   x about to be pruned   new character apart{drawn}", "dim")
+        return Text(
+            "^ hidden in this round   above: what it replaced   below: its confidence, in %",
+            "dim",
+        )
+    marks = ["* the winner's path", "x about to be pruned", "new character apart"]
+    if trace.steps[0].rows[0].candidates:
+        marks.append("> drawn")
+    if any(step.pushed_out for step in trace.steps):
+        marks.append("- pushed out by its penalty")
+    return Text("   ".join(marks), "dim")
 
 
 def _punctuated(trace: Trace, text: str) -> str:
@@ -44,62 +40,75 @@ def _tail(text: str, room: int) -> str:
     return text if 2 * len(text) <= room else ".." + text[len(text) - max(0, room // 2 - 1) :]
 
 
-def _table(title: str | None, **headers: bool) -> Table:
-    """Each header, and whether its column is of numbers."""
+def _table(title: str | None, headers: list[str], text_columns: tuple[int, ...]) -> Table:
     table = Table(
         title=title, box=box.SIMPLE_HEAD, show_edge=False, padding=0, title_justify="left", title_style="bold"
     )
-    for header, numeric in headers.items():
-        table.add_column(header, justify="right" if numeric else "left", no_wrap=True)
+    for number, header in enumerate(headers):
+        table.add_column(Text(header), justify="left" if number in text_columns else "right", no_wrap=True)
     return table
 
 
 def step_table(trace: Trace, step: TraceStep, width: int, show_removed: bool) -> Group:
-    columns = _COLUMNS.get(trace.strategy, _COST)
-    room = width - 10 - sum(max(len(header), 8) + 1 for header in columns)
-    table = _table(f"step {step.step}", slot=True, prefix=False, **dict.fromkeys(columns, True))
+    def cells(row: Row) -> list[str]:
+        return [f"{row.values[column.name]:.{column.decimals}f}" for column in trace.columns]
+
+    everything = [[column.header for column in trace.columns], *map(cells, step.rows + step.pushed_out)]
+    room = width - 10 - sum(max(map(len, column)) + 1 for column in zip(*everything, strict=True))
+    grouped = any(column.name == "group" for column in trace.columns)
+    table = _table(f"step {step.step}", ["slot", "prefix", *everything[0]], text_columns=(1,))
     for slot, row in enumerate(step.rows):
-        colour = GROUP_COLOURS[row.group % len(GROUP_COLOURS)] if trace.strategy == "group-beam" else ""
-        prefix = Text(_tail(_punctuated(trace, row.text[:-1]), room) + " " * (step.step > 1))
-        prefix.append(row.text[-1], "bold underline")
+        colour = GROUP_COLOURS[row.group % len(GROUP_COLOURS)] if grouped else ""
         style = f"{colour or 'green'} bold" if row.winner else f"{colour} dim" if row.pruned else colour
         mark = "*" if row.winner else "x" if row.pruned else " "
-        table.add_row(f"{mark} {slot:2}", prefix, *(cell(row) for cell in columns.values()), style=style.strip())
+        prefix = _prefix(trace, row.text.removesuffix(row.new), room).append(row.new, "bold underline")
+        table.add_row(f"{mark} {slot:2}", prefix, *cells(row), style=style.strip())
+    for row in step.pushed_out[:_PUSHED_OUT_SHOWN]:
+        prefix = _prefix(trace, row.text.removesuffix(row.new), room).append(row.new, "strike")
+        table.add_row("-   ", prefix, *cells(row), style="red")
+    if more := step.pushed_out[_PUSHED_OUT_SHOWN:]:
+        table.add_row("-   ", f"{len(more)} more", style="red")
     parts: list[RenderableType] = [table]
     parts += [_candidates(slot, row) for slot, row in enumerate(step.rows) if row.candidates]
     if show_removed and step.removed:
-        removed = _table(None, removed=False, p=True, rule=False)
+        removed = _table(None, ["removed", "p", "rule"], text_columns=(0, 2))
         for each in step.removed:
-            text = Text(_tail(_punctuated(trace, each.prefix), 10) + " " * bool(each.prefix)).append(
-                each.character, "red"
-            )
-            removed.add_row(text, f"{each.probability:.3f}", each.rule)
+            text = _prefix(trace, each.prefix, 10).append(f"[{each.character}]", "red")
+            why = f"{each.rule}: needs {each.needed}" if each.needed else each.rule
+            removed.add_row(text, f"{each.probability:.3f}", Text(why))
         parts += [Text(), removed]
     return Group(*parts)
 
 
+def _prefix(trace: Trace, text: str, room: int) -> Text:
+    return Text(f"{_tail(_punctuated(trace, text), room)} " if text else "")
+
+
 def _candidates(slot: int, row: Row) -> Table:
     kept = row.candidates or []
-    table = _table(None, **{f"slot {slot} kept {len(kept)}": False, "p": True})
+    table = _table(None, [f"slot {slot} kept {len(kept)}", "p"], text_columns=(0,))
     for rank, (character, probability) in enumerate(kept, 1):
         drawn = character == row.drawn
         if drawn or rank <= _CANDIDATES_SHOWN:
-            table.add_row(
-                f"{'>' if drawn else ' '} {rank:4} {character}", f"{probability:.3f}", style="bold green" * drawn
-            )
+            text = Text(f"{'>' if drawn else ' '} {rank:4} {character}")
+            table.add_row(text, f"{probability:.3f}", style="bold green" if drawn else "")
     if rest := [p for character, p in kept[_CANDIDATES_SHOWN:] if character != row.drawn]:
         table.add_row(f"  {len(rest):4} more", f"{sum(rest):.3f}", style="dim")
     return table
 
 
 def round_table(trace: Trace, draft: Round) -> Group:
-    rows = [Text(f"round {draft.step}", "bold")]
+    """Each line, with what the round replaced above it and the confidences below."""
+    rows = [Text(f"round {draft.step}" if draft.z is None else f"round {draft.step}, z = {draft.z}", "bold")]
     for start, length in zip(accumulate(trace.lengths, initial=0), trace.lengths, strict=False):
-        text, under = Text(), ""
+        above, text, below = Text(), Text(), Text()
         for at in range(start, start + length):
-            text.append(draft.text[at], "bold green" * (at in draft.predicted))
-            under += f"{'^' if at in draft.predicted else ' '}{min(9, int(draft.confidence[at] * 10))}"
-        rows += [text, Text(under, "dim")]
+            hidden = at in draft.predicted
+            above.append("   ").append(draft.before[at] if at in draft.replaced else "  ", "red strike")
+            text.append("  ^" if hidden else "   ", "dim").append(draft.text[at], "bold green" if hidden else "")
+            percent = 100 * draft.confidence[at]
+            below.append(f"{percent:5.1f}" if percent < 9.95 else f"{percent:5.0f}", "dim")
+        rows += [above, text, below] if draft.before else [text, below]
     return Group(*rows)
 
 

@@ -1,1 +1,1 @@
-"""The search loop, its strategies and its constraints. They work on NumPy arrays, whatever the model's device."""
+"""The search loop, and what strategies are made of. It works on NumPy arrays, whatever the engine."""

@@ -4,13 +4,13 @@ from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
-import safetensors.numpy
-from safetensors import SafetensorError
 
+from poetgen.engines.checksums import load_tensors
 from poetgen.engines.interface import Floats, Ints
 from poetgen.errors import PoetgenError
-from poetgen.strategies.base import Beam
+from poetgen.search.steps import Beam
 
+VARIANTS = ("auto", "position", "prefix")
 POLICY_FILE = "gamma.safetensors"
 GRID = np.array([0.0, 0.1, 0.2, 0.4, 0.7, 1.0, 1.5, 2.5])
 _PHASES = 8  # the step is given as its eighth of the poem
@@ -53,10 +53,7 @@ class GammaPolicy:
         return self.gamma
 
 
-def load_policies(folder: Path) -> dict[str, Floats]:
-    try:
-        return dict(safetensors.numpy.load_file(folder / POLICY_FILE))
-    except (OSError, SafetensorError) as error:
-        raise PoetgenError(
-            f"{folder} has no learned γ. Train one with `poetgen learn-gamma --model {folder}`."
-        ) from error
+def load_policies(folder: Path | None) -> dict[str, Floats]:
+    if folder is None or not (folder / POLICY_FILE).is_file():
+        raise PoetgenError(f"{folder} has no learned γ. Train one with `poetgen learn-gamma --model {folder}`.")
+    return load_tensors(folder / POLICY_FILE, "Delete it, and run `poetgen learn-gamma` again.")[0]

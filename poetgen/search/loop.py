@@ -1,31 +1,21 @@
-"""The one search loop: mask, let the strategy select, gather by parent, yield the step, advance the model."""
+"""The one search loop: mask, let the strategy select, gather by parent, record the step, advance the model."""
 
-from collections.abc import Iterator, Sequence
-from dataclasses import dataclass, field
-from typing import NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from poetgen.constraints.base import Constraint
-from poetgen.engines.interface import Decoder, Floats, Ints, Mask
-from poetgen.strategies.base import Beam, Choice, Strategy
+from poetgen.engines.interface import Floats, Ints, Mask
+from poetgen.errors import PoetgenError
+from poetgen.search.reading import OpenDecoder, Reading
+from poetgen.search.selection import lowest
+from poetgen.search.steps import Beam, Choice, Ending, Removal, Step
+from poetgen.search.strategy import Search
 
 _REMOVALS_SHOWN = 5
 
-
-class Removal(NamedTuple):
-    parent: int
-    token: int
-    probability: float
-    rule: str
-
-
-@dataclass(frozen=True)
-class Step:
-    tokens: Ints  # [B, t], the new token included
-    cost: Floats  # [B], inf in a dead slot
-    choice: Choice
-    removed: list[Removal] = field(default_factory=list)
+Masks = list[tuple[Constraint, Mask]]
 
 
 @dataclass(frozen=True)
@@ -36,54 +26,77 @@ class DeadEnd:
     rule: str
 
 
-@dataclass(frozen=True)
-class Job:
-    glue: list[list[int]]  # the tokens that the model reads before each character
-    constraints: Sequence[Constraint]
-    strategy: Strategy
-
-
-def search(decoder: Decoder, jobs: Sequence[Job], explain: bool = False) -> Iterator[list[Step | DeadEnd | None]]:
-    """Yield, for each character, every job's step. A job that hits a dead end yields that once, and then None.
-
-    The jobs share one width and one shape, and the decoder has read their first glue.
-    """
-    width, length = jobs[0].strategy.width, len(jobs[0].glue)
-    tokens = np.zeros((len(jobs), width, length), np.int64)
-    cost = np.stack([np.where(job.strategy.roots(), 0.0, np.inf) for job in jobs])  # [P, B]
-    parents = np.tile(np.arange(width), (len(jobs), 1))
+def run(open_decoder: OpenDecoder, searches: Sequence[Search]) -> list[Ending | DeadEnd]:
+    """Searches that have begun, of one width and one length, in step."""
+    width, length = searches[0].width, len(searches[0].glue)
+    readings = Reading.of(open_decoder, searches)
+    steps = [[_root(search)] for search in searches]
+    stranded: dict[int, DeadEnd] = {}
+    parent, token = np.tile(np.arange(width), (len(searches), 1)), np.zeros((len(searches), width), np.int64)  # [P, B]
 
     for position in range(length):
-        steps: list[Step | DeadEnd | None] = [None] * len(jobs)
-        for p, job in enumerate(jobs):
-            alive = np.isfinite(cost[p])
-            if not alive.any():
+        for reading in readings if position else ():
+            reading.advance(position, parent, token)
+        for p, search in enumerate(searches):
+            if p in stranded:
                 continue
-            history, logp = tokens[p, :, :position], decoder.logp[p]
-            masks = [(rule.name, mask) for rule in job.constraints if (mask := rule.allowed(history)) is not None]
-            choice = job.strategy.select(_masked(logp, alive, masks), Beam(history, cost[p], decoder.states[p]))
-            if not choice.alive.any():
-                steps[p] = DeadEnd(history[alive], _last_straw(alive, masks))
-                cost[p] = np.inf
-                continue
-            removed = _likeliest_removed(logp, cost[p], masks) if explain and masks else []
-            choice.kept = choice.kept if explain else None  # [B, V] for every step is too much to hold unasked
-            cost[p] = np.where(choice.alive, cost[p, choice.parent] - logp[choice.parent, choice.token], np.inf)
-            parents[p] = choice.parent
-            tokens[p] = tokens[p, choice.parent]
-            tokens[p, :, position] = choice.token
-            steps[p] = Step(tokens[p, :, : position + 1].copy(), cost[p].copy(), choice, removed)
-        yield steps
-        if position + 1 == length or not np.isfinite(cost).any():
-            return
-        glue = np.array([job.glue[position + 1] for job in jobs], np.int64)[:, None]  # [P, 1, n]
-        decoder.advance(parents, np.concatenate([tokens[:, :, position, None], glue.repeat(width, 1)], -1))
+            step = _step(search, steps[p][-1])
+            if isinstance(step, DeadEnd):
+                stranded[p] = step
+            else:
+                steps[p].append(step)
+                parent[p], token[p] = step.choice.parent, step.choice.token
+        if len(stranded) == len(searches):
+            break
+    return [stranded.get(p) or Ending(steps[p][1:]) for p in range(len(searches))]
 
 
-def _masked(logp: Floats, alive: Mask, masks: list[tuple[str, Mask]]) -> Floats:
-    legal = np.repeat(alive, logp.shape[1]).reshape(logp.shape)
+def _root(search: Search) -> Step:
+    slots = np.arange(search.width)
+    cost = np.where(search.strategy.roots(search.width), 0.0, np.inf)
+    return Step(np.zeros((search.width, 0), np.int64), cost, Choice(slots, slots, cost, np.zeros(search.width)), {})
+
+
+def _step(search: Search, last: Step) -> Step | DeadEnd:
+    logp, states, alive = search.readers[0].logp, search.readers[0].states, last.choice.alive
+    beam = Beam(
+        last.tokens, last.cost, states, logp, last.choice.key, last.choice.penalty, last.choice.details, last.terms
+    )
+    masks = [(rule, mask) for rule in search.constraints if (mask := rule.allowed(last.tokens)) is not None]
+    legal = _legal(alive, masks, logp.shape[1])
+    if not legal.any():
+        return DeadEnd(last.tokens[alive], _last_straw(alive, masks))
+
+    choice = search.strategy.select(_masked(logp, legal), beam, search).padded(search.width)
+    parent, token, chosen = choice.parent, choice.token, choice.alive
+    if not chosen.any():
+        return DeadEnd(last.tokens[alive], search.strategy.name)
+    if not legal[parent, token][chosen].all():
+        raise PoetgenError(f"The strategy {search.strategy.name} chose a masked token. Give such a row the key inf.")
+    choice.kept = choice.kept if search.explain else None  # [B, V] for every step is too much to hold unasked
+    out = choice.pushed_out
+    return Step(
+        tokens=np.column_stack([last.tokens[parent], token]),
+        cost=np.where(chosen, last.cost[parent] - logp[parent, token], np.inf),
+        choice=choice,
+        terms={
+            name: (last.terms[name][parent] if name in last.terms else 0) + choice.terms.get(name, 0)
+            for name in last.terms | choice.terms
+        },
+        states=states[parent] if search.strategy.keeps_states else None,
+        removed=_likeliest_removed(beam, legal, masks) if search.explain else [],
+        pushed_out_cost=last.cost[out.parent] - logp[out.parent, out.token] if out else None,
+    )
+
+
+def _legal(alive: Mask, masks: Masks, size: int) -> Mask:
+    legal = np.repeat(alive, size).reshape(-1, size)
     for _, mask in masks:
         legal &= mask
+    return legal
+
+
+def _masked(logp: Floats, legal: Mask) -> Floats:
     # A product is many times faster than np.where here. The bits of -inf, times 0 or 1, give 0.0 or -inf.
     bits = np.dtype(f"i{logp.itemsize}")
     barred = np.multiply(~legal, np.array(-np.inf, logp.dtype).view(bits), dtype=bits).view(logp.dtype)
@@ -91,23 +104,25 @@ def _masked(logp: Floats, alive: Mask, masks: list[tuple[str, Mask]]) -> Floats:
     return barred
 
 
-def _last_straw(alive: Mask, masks: list[tuple[str, Mask]]) -> str:
+def _name(rule: Constraint) -> str:
+    return getattr(rule, "name", type(rule).__name__)
+
+
+def _last_straw(alive: Mask, masks: Masks) -> str:
     legal = alive[:, None]
-    for name, mask in masks:
+    for rule, mask in masks:
         legal = legal & mask
         if not legal.any():
-            return name
+            return _name(rule)
     return "the model"
 
 
-def _likeliest_removed(logp: Floats, cost: Floats, masks: list[tuple[str, Mask]]) -> list[Removal]:
+def _likeliest_removed(beam: Beam, legal: Mask, masks: Masks) -> list[Removal]:
     """The cheapest extensions that a mask removed, each with the first rule that did."""
-    verdicts = np.stack([np.broadcast_to(mask, logp.shape) for _, mask in masks])  # [rules, B, V]
-    total = np.where(verdicts.all(0), np.inf, cost[:, None] - logp)
-    cheapest = np.argpartition(total.ravel(), min(_REMOVALS_SHOWN, total.size - 1))[:_REMOVALS_SHOWN]
-    places = sorted(zip(*np.unravel_index(cheapest, total.shape), strict=True), key=lambda place: total[place])
-    return [
-        Removal(int(row), int(token), float(np.exp(logp[row, token])), masks[verdicts[:, row, token].argmin()][0])
-        for row, token in places
-        if np.isfinite(total[row, token])
-    ]
+    removals = []
+    rows, tokens = lowest(np.where(legal, np.inf, beam.cost[:, None] - beam.logp), _REMOVALS_SHOWN)
+    for row, token in zip(rows.tolist(), tokens.tolist(), strict=True):
+        rule = next(rule for rule, mask in masks if not np.broadcast_to(mask, legal.shape)[row, token])
+        needed = rule.needed(beam.tokens[row]) if hasattr(rule, "needed") else ""
+        removals.append(Removal(row, token, float(np.exp(beam.logp[row, token])), _name(rule), needed))
+    return removals

@@ -1,1 +1,13 @@
-"""The strategies. Each object serves one search of one prompt."""
+"""The strategies, a file for each. A file registers its own."""
+
+from poetgen.parts import import_all, registered
+from poetgen.search.strategy import Strategy
+
+DEFAULT = "auto"
+
+
+def strategies() -> dict[str, type[Strategy]]:
+    return registered(Strategy)  # type: ignore[type-abstract]
+
+
+import_all(__name__, __path__)

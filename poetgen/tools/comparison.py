@@ -2,23 +2,81 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
 
 from poetgen.corpus.cleaning import clean
 from poetgen.corpus.readers import read_entries
+from poetgen.engines.prompt import interleave
+from poetgen.errors import PoetgenError
 from poetgen.paths import DATA
 from poetgen.poet import Poet
-from poetgen.requests.brief import resolve
-from poetgen.requests.request import Request
+from poetgen.spec import Spec
+from poetgen.task import Task
 from poetgen.tools import measures
 from poetgen.tools.contenders import Contender, Outcome
 from poetgen.verse.checker import check
 
+Report = Callable[[str, float, float | None], None]
+Figures = dict[str, float]
 
-def _set_measures(poems: Sequence[measures.Lines]) -> dict[str, float]:
-    """Diversity among one request's poems, which needs two."""
+
+def compare_all(
+    poets: Mapping[str, Poet], contenders: Sequence[Contender], report: Report | None = None
+) -> list[Outcome]:
+    """Every contender on every model, one request at a time, so that the time is one request's."""
+    outcomes, done = [], 0
+    total = len(poets) * sum(len(contender.specs) for contender in contenders)
+    for model, poet in poets.items():
+        suffix = f" ({model})" if len(poets) > 1 else ""
+        for contender in contenders:
+            poet.run([replace(contender.specs[0], n=1)])  # the first use of a strategy builds tables
+            rows, shown = [], []
+            for spec in contender.specs:
+                began = time.perf_counter()
+                task = _run(poet, spec)
+                rows.append({"seconds": time.perf_counter() - began} | _measure(task))
+                shown.append([task.poem(draw).text for draw in task.draws] if not shown else [])
+                done += 1
+                if report:
+                    report(contender.name + suffix, done, total)
+            name = contender.name + suffix
+            outcomes.append(
+                Outcome(name, contender.strategy, len(rows), _means(rows), shown[0], contender.swept, model)
+            )
+        if real := _real_poems(poet, contenders[0].specs[0]):
+            outcomes.append(replace(real, name=real.name + suffix, model=model))
+    return outcomes
+
+
+def _run(poet: Poet, spec: Spec) -> Task:
+    (task,) = poet.run([spec])
+    if isinstance(task, PoetgenError):
+        raise task
+    task.draws = task.draws or [found.candidate for found in task.ranked()]
+    return task
+
+
+def _measure(task: Task) -> Figures:
+    """Of the raw draws: dropping the repeats first would hide what a strategy lacks in diversity."""
+    spec, model, index = task.spec, task.model, task.model.lines
+    poems = [spec.form.split(task.spell(draw.tokens)) for draw in task.draws]
+    cost = sum(draw.cost for draw in task.draws)
+    figures = {
+        "cost": cost / len(poems) / spec.form.size,
+        "copied": fmean(index is not None and line in index for lines in poems for line in lines),
+        "regular": fmean(check(lines, "standard", spec.book, spec.form).regular for lines in poems),
+    }
+    untold = model.glue(replace(task.prompt, title="", occasion="", mood=""))
+    if untold != task.glue:
+        readings = model.score([interleave(untold, draw.tokens) for draw in task.draws])
+        figures["subject"] = 1 - cost / sum(float(reading.costs.sum()) for reading in readings)
+    return figures | _diversity(poems)
+
+
+def _diversity(poems: Sequence[measures.Lines]) -> Figures:
+    """Among one request's poems, which needs two."""
     if len(poems) < 2:
         return {}
     return {
@@ -28,51 +86,25 @@ def _set_measures(poems: Sequence[measures.Lines]) -> dict[str, float]:
     }
 
 
-def _outcome(contender: Contender, rows: list[dict[str, float]], sample: str) -> Outcome:
+def _means(rows: list[Figures]) -> dict[str, measures.Estimate | None]:
     values = defaultdict(list)
     for row in rows:
         for name, value in row.items():
             values[name].append(value)
-    return Outcome(contender, len(rows), {name: measures.estimate(each) for name, each in values.items()}, sample)
+    return {name: measures.estimate(each) for name, each in values.items()}
 
 
-def run_contender(
-    poet: Poet, contender: Contender, requests: Sequence[Request], advance: Callable[[], None]
-) -> Outcome:
-    """One request at a time, so that the time is one request's."""
-    rows, sample = [], ""
-    requests = [replace(request, strategy=contender.strategy, **contender.options) for request in requests]
-    poet.write(replace(requests[0], n=1))  # the first use of a strategy builds tables
-    for request in requests:
-        began = time.perf_counter()
-        result = poet.write(request)
-        seconds = time.perf_counter() - began
-        demands, index = result.task.brief.demands, poet.model.lines
-        poems = [demands.form.split(text) for text in result.task.poems]
-        row = {
-            "cost": fmean(poem.cost for poem in result.poems) / demands.form.size,
-            "copied": fmean(index is not None and line in index for lines in poems for line in lines),
-            "regular": fmean(check(lines, "standard", demands.book, demands.form).regular for lines in poems),
-            "seconds": seconds,
-        }
-        rows.append(row | _set_measures(poems))
-        sample = sample or result.poems[0].text
-        advance()
-    return _outcome(contender, rows, sample)
-
-
-def real_poems(poet: Poet, request: Request) -> Outcome | None:
+def _real_poems(poet: Poet, spec: Spec) -> Outcome | None:
     """Held-out poems of the same form, in sets of the same size. Their cost is given the form alone."""
-    demands = resolve(request).demands
     sample = map(clean, read_entries(DATA / "held_out_sample.txt", encoding="utf-8"))
-    poems = [poem for poem in sample if poem.kind == demands.form.name]
+    poems = [poem for poem in sample if poem.kind == spec.form.name]
     if not poems or poet.model.vocabulary is None:
         return None
-    scores, size = poet.score(poems), min(request.n, len(poems))
+    scores, size = poet.score(poems), min(spec.n, len(poems))
     rows = []
     for start in range(0, len(poems) - size + 1, size):
         chosen = [poem.lines for poem in poems[start : start + size]]
         cost = fmean(score.cost / max(1, score.chars) for score in scores[start : start + size])
-        regular = fmean(check(lines, "standard", demands.book).regular for lines in chosen)
-        rows.append({"cost": cost, "regular": regular} | _set_measures(chosen))
-    return _outcome(Contender("real poems", {}), rows, poems[0].text)
+        regular = fmean(check(lines, "standard", spec.book).regular for lines in chosen)
+        rows.append({"cost": cost, "regular": regular} | _diversity(chosen))
+    return Outcome("real poems", "real poems", len(rows), _means(rows), [poem.text for poem in poems[:size]])

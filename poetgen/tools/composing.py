@@ -3,13 +3,13 @@
 from dataclasses import replace
 
 from poetgen.errors import PoetgenError
+from poetgen.poem import Poem
 from poetgen.poet import Poet
-from poetgen.requests.brief import resolve
-from poetgen.requests.request import Request
-from poetgen.requests.seeds import derive_seed
-from poetgen.requests.template import read_template
-from poetgen.verse.forms import Form
-from poetgen.writing.poem import Poem, lay_out
+from poetgen.request import Request
+from poetgen.resolving.template import read_template
+from poetgen.seeds import derive_seed
+from poetgen.spec import Spec
+from poetgen.verse.forms import single_line
 
 BLANK = "_"
 _SUGGESTIONS = 5
@@ -17,20 +17,19 @@ _DRAFTS_EACH = 8  # a narrow search for each suggestion, so that a few come in a
 
 
 class Draft:
-    def __init__(self, poet: Poet, request: Request, seed: int) -> None:
-        brief = resolve(request)
-        self.poet, self.seed, self.searches = poet, seed, 0
-        self.form, self.book, self.notes = brief.demands.form, brief.demands.book, brief.notes
+    def __init__(self, poet: Poet, request: Request, spec: Spec) -> None:
+        self.poet, self.seed, self.searches = poet, spec.seed, 0
+        self.form, self.book, self.notes = spec.form, spec.book, spec.notes
         self.request = replace(request, form=request.form or self.form.name)
         # An acrostic stays in the request, and not in the template.
-        typed = {position: each for position, each in brief.typed.items() if position not in brief.demands.excused}
+        typed = {position: each for position, each in spec.typed.items() if position not in spec.excused}
         self.from_template = self.form.split("".join(typed.get(position, BLANK) for position in range(self.form.size)))
         self.lines = list(self.from_template)
         self.history: list[list[str]] = []
 
     @property
     def text(self) -> str:
-        return lay_out(self.form, [line.replace(BLANK, "□") for line in self.lines])
+        return self.form.lay_out([line.replace(BLANK, "□") for line in self.lines])
 
     def first_open(self) -> int | None:
         return next((number for number, line in enumerate(self.lines) if BLANK in line), None)
@@ -38,7 +37,7 @@ class Draft:
     def read_line(self, number: int, typed: str) -> str:
         """What the user typed for a line, with blanks for what it leaves out."""
         length = self.form.lengths[number]
-        _, fixed = read_template(typed, Form(f"line {number + 1}", "line", (length,), "，"))
+        _, fixed = read_template(typed, replace(single_line(length), name=f"line {number + 1}"))
         return "".join(fixed.get(column, BLANK) for column in range(length))
 
     def suggest(self, number: int, pattern: str | None, seen: set[str]) -> list[str]:

@@ -1,38 +1,37 @@
-"""What `compare` compares: strategies with their settings, on a list of requests. No torch."""
+"""What `compare` compares: strategies with their settings, on a list of requests."""
 
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from poetgen.errors import PoetgenError
-from poetgen.requests.request import Request, choose, flag
-from poetgen.requests.seeds import derive_seed
-from poetgen.requests.settings import DEFAULTS, STRATEGIES, resolve_settings
+from poetgen.options import choose, flag, options_of
+from poetgen.parts import registered
+from poetgen.request import Request
+from poetgen.resolving.resolve import resolve
+from poetgen.scorers.base import Scorer
+from poetgen.search.drafting import Drafting
+from poetgen.search.strategy import Strategy
+from poetgen.seeds import derive_seed, new_seed
+from poetgen.spec import Spec
+from poetgen.strategies import DEFAULT, strategies
 from poetgen.tools.measures import Estimate
 
 # Beam search gives the same poems for the same request, so the requests must differ.
 SUBJECTS = (
     "春日 秋夜 送别 梅花 山居 夜雨 江上 边塞 怀古 中秋 雪 思乡 渔父 登楼 荷花 山寺 闺怨 田家 柳 月 旅夜 饮酒 竹 早行"
 ).split()
-_SWEEPS = {
-    "gamma": "0,0.25,0.5,1,2,4",
-    "diversity": "0,0.5,1,2,4,8",
-    "groups": "1,2,4,5,10,20",
-    "top_p": "0.2,0.4,0.6,0.8,0.95",
-    "top_k": "2,5,20,100,1000",
-    "temperature": "0.3,0.5,0.7,1,1.3",
-    "beam_size": "5,10,20,50",
-    "rounds": "1,2,5,10,20",
-    "min_p": "0.02,0.05,0.1,0.3",
-    "diversity_function": "hamming,cumulative,ngram,embedding",
-}
 _SYMBOLS = {"γ": "gamma", "λ": "diversity", "lambda": "diversity", "m": "groups", "p": "top_p", "k": "top_k"}
+_SUBJECT_OPTIONS = ("title", "about", "keywords", "occasion", "prompt")
+
+Entrant = type[Strategy] | Strategy
 
 
 @dataclass(frozen=True)
 class Contender:
     strategy: str
-    options: dict[str, Any]
-    swept: str = ""
+    specs: tuple[Spec, ...]
+    swept: str = ""  # what sets it apart from the strategy's other rows
 
     @property
     def name(self) -> str:
@@ -41,58 +40,114 @@ class Contender:
 
 @dataclass(frozen=True)
 class Outcome:
-    contender: Contender
-    requests: int
+    name: str
+    strategy: str
+    requests: int  # that differ; a strategy that draws nothing runs a repeated request once
     measures: dict[str, Estimate | None]
-    sample: str
+    poems: list[str]  # the first request's, repeats and all
+    swept: str = ""
+    model: str = ""
+
+    @property
+    def sample(self) -> str:
+        return self.poems[0]
 
 
-def _number(text: str) -> int | float | str:
-    for kind in (int, float):
-        try:
-            return kind(text)
-        except ValueError:
-            pass
-    return text
+def sweeps() -> dict[str, tuple[Any, ...]]:
+    """The options that can be swept, and their values."""
+    declared = (each for strategy in strategies().values() for each in options_of(strategy).values())
+    return {each.name: each.sweep for each in declared if each.sweep}
 
 
-def plan_contenders(
-    names: list[str], search: dict[str, Any], sweep: str | None, available: tuple[str, ...]
+def plan(
+    chosen: Sequence[str | Strategy], options: dict[str, Any], count: int, sweep: str | None, parallel: bool = True
 ) -> list[Contender]:
-    """Each search option goes to the strategies that use it, and is an error if none does."""
-    strategies = [choose("strategy", name, STRATEGIES) for text in names for name in text.split(",")] or list(available)
-    swept, values = "", [""]
-    if sweep:
-        swept, _, listed = sweep.replace("，", ",").partition("=")
-        swept = swept.strip().lower().replace("-", "_")
-        swept = _SYMBOLS.get(swept, swept)
-        if swept not in _SWEEPS or swept in search:
-            raise PoetgenError(f"--sweep takes NAME or NAME=1,2,3, for an option not also given: {', '.join(_SWEEPS)}.")
-        values = [value.strip() for value in (listed or _SWEEPS[swept]).split(",")]
-        strategies = [name for name in strategies if names or (swept in DEFAULTS[name] and name != "auto")]
-    for option in filter(None, (*search, swept)):
-        if not any(option in DEFAULTS[name] for name in strategies):
-            raise PoetgenError(f"{flag(option)} has no effect on {', '.join(strategies)}. Remove it.")
+    """Each strategy option goes to the strategies that use it, and is an error if none does."""
+    entrants = _entrants(chosen) or [
+        each for each in strategies().values() if parallel or not issubclass(each, Drafting)
+    ]
+    known = {name for each in (*strategies().values(), *entrants) for name in options_of(_class(each))}
+    given = {name: value for name, value in options.items() if name in known and value is not None}
+    requests = _requests({name: value for name, value in options.items() if name not in known}, count)
+    swept, values = _sweep(sweep, entrants, given) if sweep else ("", [])
+    if swept and not chosen:
+        entrants = [each for each in _users(swept, entrants) if each.name != DEFAULT] or _users(swept, entrants)
+    for name in filter(None, (*given, swept)):
+        if not _users(name, entrants):
+            raise PoetgenError(f"{flag(name)} has no effect on {', '.join(each.name for each in entrants)}. Remove it.")
+
     contenders = []
-    for name in dict.fromkeys(strategies):
-        own = {option: value for option, value in search.items() if option in DEFAULTS[name]}
-        for value in values if swept in DEFAULTS[name] else [None]:
-            request = Request.of(strategy=name, **own, **({} if value is None else {swept: _number(value)}))
-            resolve_settings(request)
-            options = {option: getattr(request, option) for option in request.given(*DEFAULTS[name])}
-            contenders.append(Contender(name, options, "" if value is None else f"{swept}={value}"))
+    for entrant in entrants:
+        own = {name: value for name, value in given.items() if entrant in _users(name, entrants)}
+        twins = [each for each in entrants if each.name == entrant.name]
+        label = " ".join(entrant.arguments()) if isinstance(entrant, Strategy) and len(twins) > 1 else ""
+        own["strategy"] = entrant if isinstance(entrant, Strategy) else entrant.name
+        if not entrant.takes_scorers and any(each.takes_scorers for each in entrants):
+            own |= _without_scorers()
+        for value in values if entrant in _users(swept, entrants) else [None]:
+            varied = {} if value is None else {swept: value}
+            specs = _specs([replace(request, **own, **varied) for request in requests])
+            contenders.append(
+                Contender(entrant.name, specs, label if value is None else f"{label} {swept}={value}".strip())
+            )
     return contenders
 
 
-def plan_requests(options: dict[str, Any], count: int, seed: int) -> list[Request]:
-    subject = options.keys() & {"title", "about", "keyword"}
+def _class(entrant: Entrant) -> type[Strategy]:
+    return entrant if isinstance(entrant, type) else type(entrant)
+
+
+def _entrants(chosen: Sequence[str | Strategy]) -> list[Entrant]:
+    entrants: list[Entrant] = []
+    for each in chosen:
+        if isinstance(each, str):
+            names = each.replace("，", ",").split(",")
+            entrants += [strategies()[choose("strategy", name, list(strategies()))] for name in names]
+        else:
+            entrants.append(each)
+    if twice := next((each for each in entrants if entrants.count(each) > 1), None):
+        raise PoetgenError(f"--strategy names {twice.name} twice. To compare its settings, use --sweep.")
+    return entrants
+
+
+def _users(name: str, entrants: list[Entrant]) -> list[Entrant]:
+    """Those that the option defines, or else those that it refines."""
+    declared = [(each, options_of(_class(each))[name]) for each in entrants if name in options_of(_class(each))]
+    return [each for each, option in declared if not option.extra] or [each for each, _ in declared]
+
+
+def _without_scorers() -> dict[str, None]:
+    return dict.fromkeys(["scorers", *(name for each in registered(Scorer).values() for name in options_of(each))])
+
+
+def _sweep(text: str, entrants: list[Entrant], given: dict[str, Any]) -> tuple[str, list[str]]:
+    name, _, listed = text.replace("，", ",").partition("=")
+    name = name.strip().lower().replace("-", "_").lstrip("_")
+    name = _SYMBOLS.get(name, name)
+    declared = [options_of(_class(each))[name] for each in _users(name, entrants)]
+    usual = declared[0].sweep if declared else sweeps().get(name, ())
+    if name in given or not (usual or (declared and listed)):
+        raise PoetgenError(f"--sweep takes NAME or NAME=1,2,3, for an option not also given: {', '.join(sweeps())}.")
+    values = [value.strip() for value in listed.split(",")] if listed else list(map(str, usual))
+    if len(set(values)) < len(values):
+        raise PoetgenError(f"--sweep lists a value of {flag(name)} twice. Give each once.")
+    return name, values
+
+
+def _requests(options: dict[str, Any], count: int) -> list[Request]:
+    request = Request(**options)
+    if count < 1:
+        raise PoetgenError("--requests must be 1 or more.")
+    seed = new_seed() if request.seed is None else request.seed
+    titles = [request.title] if request.given(*_SUBJECT_OPTIONS) else SUBJECTS
     return [
-        Request.of(
-            **{
-                **({} if subject else {"title": SUBJECTS[index % len(SUBJECTS)]}),
-                **options,
-                "seed": derive_seed(seed, index),
-            }
-        )
-        for index in range(count)
+        replace(request, title=titles[index % len(titles)], seed=derive_seed(seed, index)) for index in range(count)
     ]
+
+
+def _specs(requests: list[Request]) -> tuple[Spec, ...]:
+    """A strategy that draws nothing gives the same poems under any seed, and repeating it would only fake precision."""
+    specs = [resolve(request) for request in requests]
+    if specs[0].strategy.random:
+        return tuple(specs)
+    return tuple({spec.title: spec for spec in specs}.values())

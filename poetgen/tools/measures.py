@@ -1,4 +1,4 @@
-"""Measures of a set of poems, and their intervals. No torch."""
+"""Measures of a set of poems, and their intervals."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -14,14 +14,16 @@ _RESAMPLES = 2000
 
 class Estimate(NamedTuple):
     mean: float
-    low: float
-    high: float
+    low: float | None  # one value has no interval
+    high: float | None
 
 
 def estimate(values: Sequence[float]) -> Estimate | None:
     """The mean, with a 95% bootstrap interval."""
     if not values:
         return None
+    if len(values) == 1:
+        return Estimate(values[0], None, None)
     means = np.random.default_rng(0).choice(values, (_RESAMPLES, len(values))).mean(1)
     low, high = np.percentile(means, [2.5, 97.5])
     return Estimate(fmean(values), float(low), float(high))

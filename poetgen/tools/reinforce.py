@@ -2,8 +2,7 @@
 
 import random
 from collections.abc import Callable, Sequence
-from dataclasses import replace
-from functools import partial
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -11,19 +10,28 @@ from poetgen.corpus.phrases import pair_counts
 from poetgen.engines.interface import Floats, Ints
 from poetgen.errors import PoetgenError
 from poetgen.poet import Poet
-from poetgen.requests.brief import resolve
-from poetgen.requests.request import Request
+from poetgen.request import Request
 from poetgen.search.gamma import GRID, GammaPolicy, feature_count
-from poetgen.search.solve import solve
-from poetgen.strategies.beam import DiverseBeamSearch, Gamma
+from poetgen.search.steps import Beam
+from poetgen.search.strategy import Search
+from poetgen.strategies.diverse_beam import DiverseBeam
 from poetgen.tools.measures import Estimate, distinct, estimate
 from poetgen.verse.forms import find_form
-from poetgen.writing.task import Task
 
 FORM, BEAM = "五绝", 8
 DIVERSITY_WEIGHT = 1.0
 _PROMPTS, _ROLLOUTS = 8, 4  # an update; a rollout's baseline is the mean of its prompt's others
 _RATE, _STATE_RATE = 0.15, 0.03
+
+Gamma = float | Callable[[Beam], Floats]
+
+
+@dataclass(frozen=True)
+class _Guided(DiverseBeam):
+    policy: Callable[[Beam], Floats] | None = field(default=None, compare=False)
+
+    def start(self, search: Search) -> Callable[[Beam], Floats]:
+        return self.policy or super().start(search)
 
 
 def reward(poems: list[list[str]], costs: Floats) -> float:
@@ -53,19 +61,16 @@ class GammaLab:
         self.held_out, self.training = words[:held_out], words[held_out:]
 
     def rewards(self, titles: Sequence[str], gammas: Sequence[Gamma]) -> Floats:
-        request = Request(form=FORM, strategy="diverse-beam", beam_size=BEAM)
-        tasks = {title: Task(resolve(replace(request, title=title)), 0, self.poet.maker) for title in set(titles)}
-        problems = [
-            replace(tasks[title].problems()[0], new_strategy=partial(DiverseBeamSearch, BEAM, gamma))
-            for title, gamma in zip(titles, gammas, strict=True)
-        ]
+        strategies = [_Guided(BEAM, policy=each) if callable(each) else _Guided(BEAM, each) for each in gammas]
+        request = Request(form=FORM, n=BEAM, seed=0)
         rewards = []
-        for title, steps in zip(titles, solve(self.poet.model.decoder, problems), strict=True):
-            if isinstance(steps, PoetgenError):
-                raise steps
-            task, alive = tasks[title], steps[-1].choice.alive
-            poems = [task.form.split(task.spell(tokens)) for tokens in steps[-1].tokens[alive].tolist()]
-            rewards.append(reward(poems, steps[-1].cost[alive]))
+        for task in self.poet.run(
+            replace(request, title=t, strategy=s) for t, s in zip(titles, strategies, strict=True)
+        ):
+            if isinstance(task, PoetgenError):
+                raise task
+            poems = [task.spec.form.split(text) for text in task.found]
+            rewards.append(reward(poems, np.array([found.candidate.cost for found in task.ranked()])))
         return np.array(rewards)
 
     def learn(self, variant: str, updates: int, advance: Callable[[], None]) -> Floats:

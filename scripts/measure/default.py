@@ -82,7 +82,7 @@ def main() -> None:
     train, test = corpus.split.train, random.Random(0).sample(corpus.split.test, len(corpus.split.test))
 
     def write(count: int, **options) -> list:
-        results = poet.write_stream(enumerate(Request(seed=seed, **options) for seed in range(count)))
+        results = enumerate(poet.write_batch(Request(seed=seed, **options) for seed in range(count)))
         return [clean(Entry(result.poems[0].text, "")) for _, result in results]
 
     def real(form: str, count: int) -> list:

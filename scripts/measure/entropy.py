@@ -8,8 +8,9 @@ from statistics import fmean, stdev
 import numpy as np
 
 from poetgen import Poet, Request
-from poetgen.search.solve import Problem, solve
-from poetgen.strategies.sampling import Sampler
+from poetgen.resolving.resolve import resolve
+from poetgen.search.solve import solve
+from poetgen.task import Task
 
 POEMS, REPEATS = 20, 30
 
@@ -31,11 +32,11 @@ def main() -> None:
     for temperature in (1.0, 0.5, 0.2):
         options = {"form": "line5", "rules": "none", "strategy": "stochastic-beam", "temperature": temperature}
         beams = poet.write_batch([Request(n=POEMS, seed=seed, **options) for seed in range(REPEATS)])
-        task = beams[0].task
-        samplers = [Sampler(POEMS, np.random.default_rng(seed), temperature=temperature) for seed in range(REPEATS)]
-        problems = [Problem(task.form, task.glue, task.rules.constraints, lambda each=each: each) for each in samplers]
+        sampling = options | {"strategy": "top-p", "top_p": 1.0, "n": POEMS}
+        specs = [resolve(Request(seed=seed, **sampling)) for seed in range(REPEATS)]
+        searches = [Task(spec, poet.model, poet.alphabet, explain=True).next_searches()[0] for spec in specs]
         estimates = {
-            "plain samples": [from_samples(steps) for steps in solve(poet.model.decoder, problems, explain=True)],
+            "plain samples": [from_samples(ending.steps) for _, ending in solve(poet.model.decoder, searches)],
             "stochastic beam": [from_beam(result.poems, False) for result in beams],
             "normalised": [from_beam(result.poems, True) for result in beams],
         }

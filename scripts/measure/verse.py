@@ -12,11 +12,16 @@ from poetgen.constraints.base import DeadEnds
 from poetgen.corpus.keywords import draw_keywords
 from poetgen.corpus.loading import load_corpus
 from poetgen.corpus.records import FOUR_FORMS
-from poetgen.requests.settings import DEFAULTS, SEARCHES, STRATEGIES
+from poetgen.options import options_of
+from poetgen.search.drafting import Drafting
+from poetgen.strategies import strategies
 from poetgen.tools.contenders import SUBJECTS
 from poetgen.verse.checker import check
 
 EACH = 24  # poems for a form and a strategy
+
+STRATEGIES = strategies()
+SEARCHES = [name for name, each in STRATEGIES.items() if not issubclass(each, Drafting)]
 
 
 def regularity(poet: Poet, corpus_lines: set[str]) -> None:
@@ -26,10 +31,10 @@ def regularity(poet: Poet, corpus_lines: set[str]) -> None:
             n = 6 if strategy.endswith("beam") else 1
             for seed in range(EACH // n):
                 options = {"temperature": (1.0, 1.5)[seed % 2], "beam_size": 4 if n == 1 else 10, "rounds": 3}
-                options = {name: value for name, value in options.items() if name in DEFAULTS[strategy]}
+                options = {name: value for name, value in options.items() if name in options_of(STRATEGIES[strategy])}
                 requests.append(Request(form=form, strategy=strategy, title=SUBJECTS[seed], n=n, seed=seed, **options))
     with patch.object(DeadEnds, "add", autospec=True, side_effect=DeadEnds.add) as restarts:
-        poems = [poem for _, result in poet.write_stream(enumerate(requests)) for poem in result.poems]
+        poems = [poem for result in poet.write_batch(requests) for poem in result.poems]
     regular = sum(check(poem.lines, "strict").regular for poem in poems)
     copied = sum(line in corpus_lines for poem in poems for line in poem.lines)
     print(f"{regular} of {len(poems)} poems are strict; {restarts.call_count} dead ends; {copied} lines copied")
@@ -43,7 +48,7 @@ def keywords(poet: Poet, held_out: list) -> None:
         width = 4 if strategy.endswith("beam") else None
         requests.append(Request(form=poem.kind, keywords=words, strategy=strategy, beam_size=width, seed=seed))
     outcomes = Counter()
-    for number, result in poet.write_stream(enumerate(requests)):
+    for number, result in enumerate(poet.write_batch(requests)):
         if isinstance(result, PoetgenError):
             outcomes["refused"] += 1
             print(" ", requests[number].keywords, result)

@@ -1,34 +1,22 @@
-"""A request -> a brief: the form, the fixed characters, the words and the rules that it comes to."""
+"""A request -> its spec: the form, the fixed characters, the words and the rules that it comes to."""
 
-from dataclasses import dataclass
-
-from poetgen.constraints.demands import Demands
 from poetgen.corpus.keywords import MAX_KEYWORDS
 from poetgen.errors import ConflictError, PoetgenError
-from poetgen.requests.about import find_subject
-from poetgen.requests.request import Request, choose, flag
-from poetgen.requests.settings import Settings, resolve_settings
-from poetgen.requests.template import ACROSTIC_PLACES, place_acrostic, read_template
+from poetgen.options import choose, flag
+from poetgen.request import Request
+from poetgen.resolving.about import find_subject
+from poetgen.resolving.parts import choose_parts, command_line
+from poetgen.resolving.template import ACROSTIC_PLACES, place_acrostic, read_template
+from poetgen.seeds import new_seed
+from poetgen.spec import Spec
 from poetgen.text.script import HAN_RUN, simplify
 from poetgen.text.verse import tidy
 from poetgen.verse.books import find_book
 from poetgen.verse.forms import Form, find_form
 from poetgen.verse.rules import LEVELS, find_order
 
-MAX_TITLE = 40
-MAX_CELLS = 120_000  # beam size times the form's length, which sets the cache's size
+MAX_TITLE_TYPED = 40
 _ABOUT_WORDS = 3
-
-
-@dataclass(frozen=True)
-class Brief:
-    request: Request
-    settings: Settings
-    demands: Demands
-    typed: dict[int, str]  # the fixed characters as the user typed them
-    title: str
-    traditional: bool
-    notes: tuple[str, ...]
 
 
 def _chinese(name: str, text: str) -> list[str]:
@@ -38,25 +26,24 @@ def _chinese(name: str, text: str) -> list[str]:
     return runs
 
 
-def resolve(request: Request) -> Brief:
-    settings = resolve_settings(request)
+def resolve(request: Request) -> Spec:
+    strategy, constraints, scorers = choose_parts(request)
     level = choose("rules", request.rules, LEVELS)
     if level == "none" and (ignored := request.given("rhyme", "rhyme_book", "pattern")):
         raise PoetgenError(f"{flag(ignored[0])} has no effect with --rules none. Remove one of them.")
     form, typed, excused = _layout(request)
-    if request.pattern and form.family not in ("regulated", "line"):
+    if request.pattern and not form.orders:
         raise PoetgenError(f"--pattern has no effect on {form.name}. Remove it.")
-    if settings.beam_size * form.size > MAX_CELLS:
-        raise PoetgenError(f"For {form.name}, --beam-size can be at most {MAX_CELLS // form.size:,}.")
+    strategy.check_size(form)
 
     keywords = list(dict.fromkeys(simplify(word) for text in request.keywords for word in _chinese("keywords", text)))
     if len(keywords) > MAX_KEYWORDS:
         raise PoetgenError(f"There are {len(keywords)} keywords; the limit is {MAX_KEYWORDS}.")
     notes = []
     title = simplify("".join(HAN_RUN.findall(tidy(request.title or ""))))
-    if len(title) > MAX_TITLE:
+    if len(title) > MAX_TITLE_TYPED:
         raise PoetgenError(
-            f"The title has {len(title)} characters; the limit is {MAX_TITLE}. For a sentence, use --about."
+            f"The title has {len(title)} characters; the limit is {MAX_TITLE_TYPED}. For a sentence, use --about."
         )
     if request.title and not title:
         notes.append(f"The title {request.title} has no Chinese characters, so it does not steer the poem.")
@@ -72,7 +59,8 @@ def resolve(request: Request) -> Brief:
         title = title or "".join(list(subject.used)[-2:])
 
     text = simplify("".join(typed.get(position, "_") for position in range(form.size)))
-    demands = Demands(
+    seed = new_seed() if request.seed is None else request.seed
+    return Spec(
         form=form,
         book=find_book(request.rhyme_book or form.default_book),
         level=level,
@@ -82,9 +70,19 @@ def resolve(request: Request) -> Brief:
         excused=excused,
         keywords=tuple(keywords),
         repeats=request.allow_repeats,
+        title=title,
+        style=request.style or "",
+        prompt=request.prompt or "",
+        strategy=strategy,
+        constraints=constraints,
+        scorers=scorers,
+        n=request.n,
+        seed=seed,
+        typed=typed,
+        traditional=choose("script", request.script, ("simplified", "traditional")) == "traditional",
+        notes=tuple(notes),
+        arguments=command_line(request, strategy, form=request.form or form.name, rules=level, seed=seed),
     )
-    traditional = choose("script", request.script, ("simplified", "traditional")) == "traditional"
-    return Brief(request, settings, demands, typed, title, traditional, tuple(notes))
 
 
 def _layout(request: Request) -> tuple[Form, dict[int, str], frozenset[int]]:

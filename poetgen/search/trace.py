@@ -1,17 +1,26 @@
-"""Plain records of a search, for the renderers and for JSON. No torch."""
+"""A search as plain records, for the renderers and for JSON."""
 
 from dataclasses import dataclass, field
 
 
 @dataclass
+class TraceColumn:
+    name: str  # a key of each row's `values`
+    header: str
+    decimals: int
+
+
+@dataclass
 class Row:
     text: str
+    new: str  # the end of the text that this step added
     parent: int | None  # an index in the previous step's rows
     group: int
     cost: float
     penalty: float
     key: float
     probability: float  # of the new character, under the full softmax
+    values: dict[str, float]  # for the trace's columns
     rank: int | None = None  # among its siblings, in diverse beam search
     gamma: float | None = None
     winner: bool = False  # on the path to the best poem
@@ -26,6 +35,7 @@ class Removed:
     character: str
     probability: float
     rule: str
+    needed: str = ""  # what the rule wanted instead
 
 
 @dataclass
@@ -33,6 +43,7 @@ class TraceStep:
     step: int
     rows: list[Row]
     removed: list[Removed]
+    pushed_out: list[Row] = field(default_factory=list)  # cheap enough to stay, but for their penalties
 
 
 @dataclass
@@ -42,17 +53,23 @@ class Round:
     step: int
     text: str
     confidence: list[float]
-    predicted: list[int]
+    predicted: list[int]  # the positions that were hidden
+    before: str = ""  # the previous round's text
+    replaced: list[int] = field(default_factory=list)  # the hidden positions that now hold another character
+    z: int | None = None
 
 
 @dataclass
 class Trace:
     strategy: str
-    options: str  # that reproduce it
+    explanation: str
+    arguments: list[str]  # of `poetgen trace`, which reproduce it
+    options: str  # the same, as one line
     title: str
     lengths: tuple[int, ...]
     marks: str
     poem: str
+    columns: list[TraceColumn] = field(default_factory=list)
     steps: list[TraceStep] = field(default_factory=list)
     rounds: list[Round] = field(default_factory=list)
     summary: list[str] = field(default_factory=list)

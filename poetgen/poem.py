@@ -3,11 +3,10 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from poetgen.requests.brief import Brief
+from poetgen.spec import Spec
 from poetgen.text.script import simplify, simplify_given
 from poetgen.text.traditional import to_traditional
 from poetgen.verse.checker import check
-from poetgen.verse.forms import Form
 
 
 @dataclass
@@ -30,35 +29,23 @@ class Poem:
         return {name: value for name, value in vars(self).items() if name != "details"} | self.details
 
 
-def lay_out(form: Form, lines: list[str]) -> str:
-    """A row for each sentence, or for each stanza of a 词."""
-    text = ""
-    for number, (line, mark) in enumerate(zip(lines, form.marks, strict=False), 1):
-        row_ends = number in form.stanza_ends if form.family == "tune" else mark == "。"
-        text += line + mark * (form.family != "line") + "\n" * row_ends
-    return text.rstrip()
-
-
-def display(brief: Brief, text: str) -> str:
+def display(spec: Spec, text: str) -> str:
     """The text, or a prefix of it, in the script that was asked for. The user's characters stay theirs."""
-    if not brief.typed and not brief.traditional:
+    if not spec.typed and not spec.traditional:
         return text
-    typed = "".join(brief.typed.get(position, "_") for position in range(brief.demands.form.size))
+    typed = "".join(spec.typed.get(position, "_") for position in range(spec.form.size))
     given = simplify_given(typed)
-    if brief.traditional:
-        text = "".join(map(to_traditional, brief.demands.form.split(text)))
+    if spec.traditional:
+        text = "".join(map(to_traditional, spec.form.split(text)))
         given = typed if given != typed else "".join(c if c != simplify(c) else "_" for c in typed)
     return "".join(ours if theirs == "_" else theirs for ours, theirs in zip(text, given, strict=False))
 
 
-def broken_rules(brief: Brief, text: str) -> list[str]:
-    demands = brief.demands
-    if not demands.fixed or demands.level == "none":
+def broken_rules(spec: Spec, text: str) -> list[str]:
+    if not spec.fixed or spec.level == "none":
         return []
-    verdict = check(demands.form.split(text), demands.level, demands.book, demands.form)
+    verdict = check(spec.form.split(text), spec.level, spec.book, spec.form)
     faults = verdict.faults
-    if demands.form.family == "couplet":  # the second line mirrors the first, faults and all
-        faults = [
-            fault for fault in faults if demands.form.starts[fault.line - 1] + fault.position - 1 in demands.fixed
-        ]
+    if spec.form.opposed:  # the second line mirrors the first, faults and all
+        faults = [fault for fault in faults if spec.form.starts[fault.line - 1] + fault.position - 1 in spec.fixed]
     return [f"Your characters are kept, but break a rule: {f.rule} in line {f.line}. {f.message}" for f in faults]

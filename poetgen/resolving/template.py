@@ -37,7 +37,7 @@ def _fits(form: Form, size: int, breaks: list[int]) -> bool:
     """With two breaks or more, none may be skipped, but for the short pauses (、) of a 词."""
     ends = [end for end, mark in zip(form.starts[1:], form.marks, strict=True) if mark != "、" or end in breaks]
     return size <= form.size and (
-        breaks == ends[: len(breaks)] or (form.family != "tune" and breaks == ends[1::2][: len(breaks)])
+        breaks == ends[: len(breaks)] or (not form.tune and breaks == ends[1::2][: len(breaks)])
     )
 
 

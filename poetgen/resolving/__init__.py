@@ -1,0 +1,1 @@
+"""A request -> its spec, once."""

@@ -1,0 +1,45 @@
+"""A spec -> what the model is told."""
+
+import difflib
+
+from poetgen.engines.prompt import Prompt
+from poetgen.errors import PoetgenError
+from poetgen.spec import Spec
+from poetgen.text.script import simplify
+from poetgen.text.verse import tidy
+
+_MOST_AHEAD = 24  # fixed characters named in the prompt; training never saw many more
+
+
+def find_style(style: str, styles: list[str]) -> str:
+    """The model's own name for a style: 唐 for 唐代 too."""
+    plain = simplify(tidy(style).strip())
+    matches = [name for name in styles if name.lower() == plain.lower()] or [
+        name for name in styles if name == plain.rstrip("代朝诗")
+    ]
+    if plain and not matches:
+        close = "".join(f" Did you mean {name}?" for name in difflib.get_close_matches(plain, styles, 1, 0.5))
+        raise PoetgenError(f"This model has no style {style}.{close} `poetgen styles` lists them.")
+    return matches[0] if plain else ""
+
+
+def build_prompt(spec: Spec, fixed: dict[int, str], styles: list[str]) -> Prompt:
+    form = spec.form
+    # A beginning needs no announcing: the model reads it before it writes anything.
+    opening = next(position for position in range(form.size + 1) if position not in fixed)
+    ahead = [
+        (position, fixed[position]) for position in sorted(fixed) if position > opening or opening == 1 < len(fixed)
+    ]
+    return Prompt(
+        form.kind,
+        form.lengths,
+        form.marks,
+        tune=form.tune,
+        style=find_style(spec.style, styles),
+        title=spec.title,
+        occasion=spec.occasion,
+        mood=spec.mood,
+        keywords=spec.keywords,
+        ahead=tuple(ahead[:_MOST_AHEAD]),
+        text=spec.prompt,
+    )

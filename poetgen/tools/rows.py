@@ -1,0 +1,78 @@
+"""JSON Lines of requests, from a file or as they come down a pipe."""
+
+import codecs
+import io
+import json
+import sys
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext
+from itertools import count
+from pathlib import Path
+from typing import Any
+
+from poetgen.errors import PoetgenError
+from poetgen.request import Request
+from poetgen.seeds import derive_seed
+from poetgen.text.reading import read_text
+
+_BATCH = 64
+_LONGEST_ROW = 1_000_000  # characters
+
+Batch = dict[int, Request | PoetgenError]  # by row number: its request, or what is wrong with it
+
+
+def read_requests(path: Path, encoding: str | None, defaults: dict[str, Any]) -> Iterator[Batch]:
+    """A batch never waits for a row that has not come. Blank rows and comments leave the seeds alone."""
+    encoding = encoding or "utf-8"
+    if str(path) == "-" or path.is_fifo():
+        return _batches(_arrivals(path, encoding), defaults)
+    return _batches([io.StringIO(read_text(path, encoding), newline=None)], defaults)
+
+
+def _arrivals(path: Path, encoding: str) -> Iterator[list[str]]:
+    """The whole rows that each read brings."""
+    name, rest = "Standard input" if str(path) == "-" else path, ""
+    try:
+        b"\0\0\0\0".decode(encoding, "ignore")  # refuses the codecs that are not for text
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
+            while data := file.read1(1 << 16):  # type: ignore[attr-defined]
+                *rows, rest = (rest + decoder.decode(data)).split("\n")
+                yield rows
+                if len(rest) > _LONGEST_ROW:
+                    raise PoetgenError(f"{name} has a row longer than the limit of {_LONGEST_ROW:,} characters.")
+        yield [rest + decoder.decode(b"", final=True)]
+    except (LookupError, UnicodeError) as error:
+        raise PoetgenError(f"{name} cannot be read as {encoding}. Name its encoding with --encoding.") from error
+
+
+def _batches(arrivals: Iterable[Iterable[str]], defaults: dict[str, Any]) -> Iterator[Batch]:
+    numbers, indices = count(1), count()
+    for rows in arrivals:
+        batch: Batch = {}
+        for row, number in zip(rows, numbers, strict=False):
+            row = row.removeprefix("\ufeff").strip()
+            if row and not row.startswith(("#", "//", "```")):
+                batch[number] = _request(row, next(indices), defaults)
+            if len(batch) == _BATCH:
+                yield batch
+                batch = {}
+        yield batch
+
+
+def _request(row: str, index: int, defaults: dict[str, Any]) -> Request | PoetgenError:
+    try:
+        fields = json.loads(row.removesuffix(","))
+    except (ValueError, RecursionError) as error:
+        return PoetgenError(f"The row is not valid JSON: {getattr(error, 'msg', error)}.")
+    if not isinstance(fields, dict):
+        return PoetgenError('A row must be a JSON object, such as {"title": "春晓"}.')
+    own = {name.strip().lower().replace("-", "_"): value for name, value in fields.items() if value not in (None, "")}
+    inherited = {name: value for name, value in defaults.items() if name != "keywords" or "keyword" not in own}
+    try:
+        request = Request(**{**inherited, "seed": derive_seed(defaults["seed"], index), **own})
+    except PoetgenError as error:
+        return error
+    if request.n != 1:
+        return PoetgenError("--input gives one poem a row, so n has no effect. Repeat the row.")
+    return request

@@ -1,0 +1,132 @@
+"""A finished task -> its trace. The steps are the very ones that `generate` takes."""
+
+from itertools import pairwise
+
+import numpy as np
+
+from poetgen.engines.interface import Floats
+from poetgen.poem import display
+from poetgen.search.drafting import Drafts
+from poetgen.search.steps import Choice, Columns, Ending, Step
+from poetgen.search.trace import Removed, Round, Row, Trace, TraceColumn, TraceStep
+from poetgen.task import Task
+
+
+def trace_task(task: Task, greedy: Task | None = None) -> Trace:
+    """Of the search that found the best poem."""
+    spec, best = task.spec, task.ranked()[0]
+    trace = Trace(
+        strategy=task.strategy.name,
+        explanation=task.strategy.explanation(),
+        arguments=list(spec.arguments),
+        options=" ".join(spec.arguments),
+        title=spec.title,
+        lengths=spec.form.lengths,
+        marks=spec.form.marks,
+        poem=task.poem(best.candidate).text,
+    )
+    if isinstance(best.origin, Drafts):
+        trace.rounds = _rounds(task, best.origin)
+    elif isinstance(best.origin, Ending):
+        steps = best.origin.steps
+        trace.columns = [TraceColumn(*column) for column in task.strategy.columns]
+        trace.columns[1:1] = [TraceColumn(name, name, 2) for name in steps[-1].terms]  # between the cost and the key
+        names = [column.name for column in trace.columns]
+        trace.steps = [_step(task, previous, step, names) for previous, step in pairwise([None, *steps]) if step]
+        _mark(trace.steps, int(steps[-1].choice.alive[: best.candidate.slot].sum()))
+        trace.summary = _summary(trace.steps)
+        if greedy:
+            trace.summary.append(_greedy_fate(steps, greedy))
+    return trace
+
+
+def _rounds(task: Task, drafts: Drafts) -> list[Round]:
+    rounds: list[Round] = []
+    for number, each in enumerate(drafts.passes, 1):
+        text, before = display(task.spec, each.text), rounds[-1].text if rounds else ""
+        replaced = [at for at in each.predicted if before and before[at] != text[at]]
+        rounds.append(Round(number, text, each.confidence, each.predicted, before, replaced, drafts.z))
+    return rounds
+
+
+def _step(task: Task, previous: Step | None, step: Step, names: list[str]) -> TraceStep:
+    def prefix(parent: int) -> list[int]:
+        return previous.tokens[parent].tolist() if previous else []
+
+    def row(choice: Choice, cost: Floats, terms: Columns, slot: int) -> Row:
+        parent, token = int(choice.parent[slot]), int(choice.token[slot])
+        figures = {"cost": cost, "penalty": choice.penalty, "key": choice.key, **choice.details, **choice.working}
+        values = {name: each[slot].item() for name, each in (figures | terms).items()}
+        text = task.show([*prefix(parent), token])
+        return Row(
+            text=text,
+            new=text[-1],
+            parent=int(previous.choice.alive[:parent].sum()) if previous else None,
+            group=values.get("group", 0),
+            cost=values["cost"],
+            penalty=values["penalty"],
+            key=values["key"],
+            probability=float(np.exp((previous.cost[parent] if previous else 0.0) - cost[slot])),
+            values={name: values.get(name, 0.0) for name in names},
+            rank=values.get("rank"),
+            gamma=values.get("gamma"),
+        )
+
+    choice, number = step.choice, step.tokens.shape[1]
+    characters, fixed = task.alphabet.characters, task.fixed.get(number - 1)
+    traced = TraceStep(number, [], [])
+    for slot in np.flatnonzero(choice.alive).tolist():
+        traced.rows.append(new := row(choice, step.cost, step.terms, slot))
+        if choice.kept is not None:
+            kept = choice.kept[slot]
+            tokens = np.argsort(-kept, kind="stable")[: np.count_nonzero(kept)].tolist()
+            new.candidates = [(fixed or characters[token], float(kept[token])) for token in tokens]
+            new.drawn = fixed or characters[choice.token[slot]]
+    if choice.pushed_out and step.pushed_out_cost is not None:
+        out = choice.pushed_out
+        traced.pushed_out = [row(out, step.pushed_out_cost, {}, slot) for slot in range(len(out.token))]
+    traced.removed = [
+        Removed(task.show(prefix(each.parent)), characters[each.token], each.probability, each.rule, each.needed)
+        for each in step.removed
+        if characters[each.token]
+    ]
+    return traced
+
+
+def _mark(steps: list[TraceStep], winner: int) -> None:
+    for step in reversed(steps):
+        step.rows[winner].winner = True
+        winner = step.rows[winner].parent or 0
+    for step, following in pairwise(steps):
+        continued = {row.parent for row in following.rows}
+        for number, row in enumerate(step.rows):
+            row.pruned = number not in continued
+
+
+def _summary(steps: list[TraceStep]) -> list[str]:
+    if all(len(step.rows) == 1 for step in steps):
+        return []
+    counts = [len({row.text[:1] for row in step.rows}) for step in steps]
+    settled = max(counts.index(counts[-1]) + 1, 7)  # the count never rises
+    firsts = " ".join(map(str, counts[:settled]))
+    ranks = []
+    for step in steps:
+        cost = next(row.cost for row in step.rows if row.winner)
+        ranks.append((1 + sum(row.cost < cost for row in step.rows), -step.step, len(step.rows)))
+    rank, step_number, size = max(ranks)
+    return [
+        f"Distinct first characters per step: {firsts}, and {counts[-1]} to the end"
+        if settled < len(counts)
+        else f"Distinct first characters per step: {firsts}",
+        f"The winner's worst rank by cost: {rank} of {size}, at step {-step_number}",
+    ]
+
+
+def _greedy_fate(steps: list[Step], greedy: Task) -> str:
+    path = greedy.ranked()[0].candidate
+    first, *others = greedy.poem(path).lines
+    opening = f"{first}.." if others else first
+    for number, step in enumerate(steps, 1):
+        if not (step.tokens[step.choice.alive] == path.tokens[:number]).all(1).any():
+            return f"Greedy's path ({opening}, cost {path.cost:.3f}) was lost at step {number}"
+    return f"Greedy's path ({opening}, cost {path.cost:.3f}) stayed in the beam"
