@@ -51,18 +51,18 @@ def folder(tmp_path):
     return write(tmp_path / "model")
 
 
-@pytest.mark.parametrize("width", [32, 12])  # heads of 6 are padded for ONNX Runtime
+@pytest.mark.parametrize(("width", "beam"), [(32, 1), (32, 4), (12, 71)])  # 71 rows take several pools, unevenly
 @pytest.mark.parametrize("load", [load_engine, reference])
-def test_a_decoder_follows_swapped_parents_and_prompts_of_two_lengths(tmp_path, load, width):
+def test_a_decoder_follows_swapped_parents_and_prompts_of_two_lengths(tmp_path, load, width, beam):
     model = load_model(write(tmp_path, width)).transformer
     rng, heads = np.random.default_rng(0), [[1, 2, 3, 4], [5]]
-    decoder = load(tmp_path).decoder(heads, 4, 12)
-    rows = [[head] * 4 for head in heads]
-    for count in (0, 1, 1, 2, 1, 3, 1, 1, 1, 1):
+    decoder = load(tmp_path).decoder(heads, beam, 14)
+    rows = [[head] * beam for head in heads]
+    for count in (0, 1, 1, 2, 1, 3, 1, 1, 1, 1, 2):
         if count:
-            parent, tokens = rng.integers(4, size=(2, 4)), rng.integers(11, size=(2, 4, count))
+            parent, tokens = rng.integers(beam, size=(2, beam)), rng.integers(11, size=(2, beam, count))
             decoder.advance(parent, tokens)
-            rows = [[rows[p][parent[p, b]] + tokens[p, b].tolist() for b in range(4)] for p in range(2)]
+            rows = [[rows[p][parent[p, b]] + tokens[p, b].tolist() for b in range(beam)] for p in range(2)]
         for p in range(2):
             states = model(torch.tensor(rows[p]))[:, -1].detach()
             np.testing.assert_allclose(decoder.states[p], states, atol=1e-4)
@@ -85,7 +85,8 @@ def test_readings_equal_those_of_transformers_under_the_folder_s_own_constants(f
 @pytest.mark.parametrize("width", [32, 12])
 def test_the_bidirectional_graph_equals_torch(tmp_path, width):
     engine = OnnxEngine(read_model(write(tmp_path, width, causal=False)))
-    np.testing.assert_allclose(engine.predict(*ROWS[0]), reference(tmp_path).predict(*ROWS[0]), atol=1e-4)
+    tokens, readers = np.array([[3, 2, 5, 2], [2, 4, 0, 0]]), np.array([1, 3, 4])
+    np.testing.assert_allclose(engine.predict(tokens, readers), reference(tmp_path).predict(tokens, readers), atol=1e-4)
 
 
 def test_int8_is_close_and_a_row_does_not_depend_on_its_batch(folder):

@@ -1,13 +1,15 @@
 """The transformer as an ONNX graph, built straight from the stored weights. transformer.py is the readable original.
 
-R rows read n tokens each:
-    x [R, n, width]    the tokens' embeddings
-    readers [S]        the flat indices of the states to predict from
-    ends [R], total    each row's last position, and the most tokens that any row then holds
-    past.i, present.i  [R, heads, T, head width]; keys at even i and values at odd, to be bound to the same memory
+Each of R pools has places for the keys and values of N tokens, and reads n new tokens:
+    x [R, n, width]       their embeddings
+    positions [R, n]      their positions, for RoPE
+    places [R, n, H, 3]   where each one's keys and values go: pool, head, place
+    bias [R, 1, n, N]     0 at the places that a token sees, and -inf elsewhere
+    readers [S]           the flat indices of the tokens to predict from
+    past.i, present.i     [R, H, N, head width]; keys at even i and values at odd, to be bound to the same memory
     -> logp [S, V], middle and last [R, n, width]
 
-A bidirectional model takes x and readers alone.
+The bias alone says what follows what, so one graph serves a prompt, a step of a beam and a bidirectional model.
 """
 
 from collections.abc import Sequence
@@ -25,19 +27,17 @@ _CONTRIB = "com.microsoft"
 _WEIGHT_LEVELS = 63  # 7 bits: with 8, the 16-bit sums of a processor without VNNI overflow
 
 
-def build_graph(stored: StoredModel, precision: Precision, head_width: int) -> ModelProto:
-    """`head_width` is the model's, rounded up to what the attention operator takes."""
-    return _Builder(stored, precision, head_width).build()
+def build_graph(stored: StoredModel, precision: Precision) -> ModelProto:
+    return _Builder(stored, precision).build()
 
 
 class _Builder:
-    def __init__(self, stored: StoredModel, precision: Precision, head_width: int) -> None:
-        self.stored, self.shape, self.precision, self.head_width = stored, stored.shape, precision, head_width
+    def __init__(self, stored: StoredModel, precision: Precision) -> None:
+        self.stored, self.shape, self.precision = stored, stored.shape, precision
         self.nodes: list[NodeProto] = []
         self.constants: list[TensorProto] = []
         half = self.shape.head_width // 2
         angles = np.arange(MAX_POSITIONS)[:, None] * self.shape.rope_theta ** -(np.arange(half) / half)
-        angles = np.pad(angles, [(0, 0), (0, head_width // 2 - half)])
         self.cos, self.sin = (self.constant(turn(angles).astype(np.float32)) for turn in (np.cos, np.sin))
 
     def build(self) -> ModelProto:
@@ -55,48 +55,38 @@ class _Builder:
         read = self.op("Gather", self.reshape("last", -1, shape.width), "readers")
         self.op("LogSoftmax", *self.linears(read, self.stored.weights[EMBEDDING].astype(np.float32)), outputs=["logp"])
 
-        value, real = helper.make_tensor_value_info, TensorProto.FLOAT
-        inputs = [value("x", real, ["R", "n", shape.width]), value("readers", TensorProto.INT64, ["S"])]
-        outputs = [value(name, real, None) for name in ("logp", "middle", "last")]
-        if self.stored.causal:
-            inputs += [value("ends", TensorProto.INT32, ["R"]), value("total", TensorProto.INT32, [1])]
-            inputs += [
-                value(f"past.{i}", real, ["R", shape.heads, "T", self.head_width]) for i in range(2 * shape.layers)
-            ]
-            outputs += [value(f"present.{i}", real, None) for i in range(2 * shape.layers)]
+        value, real, whole = helper.make_tensor_value_info, TensorProto.FLOAT, TensorProto.INT64
+        parts = range(2 * shape.layers)
+        inputs = [value(name, real, None) for name in ("x", "bias", *(f"past.{part}" for part in parts))]
+        inputs += [value(name, whole, None) for name in ("positions", "places", "readers")]
+        outputs = [
+            value(name, real, None) for name in ("logp", "middle", "last", *(f"present.{part}" for part in parts))
+        ]
         graph = helper.make_graph(self.nodes, "poetgen", inputs, outputs, self.constants)
         opsets = [helper.make_opsetid("", 17), helper.make_opsetid(_CONTRIB, 1)]
         return helper.make_model(graph, ir_version=8, opset_imports=opsets)
 
     def attention(self, x: str, layer: int) -> str:
-        name, heads = f"model.layers.{layer}.self_attn", self.shape.heads
-        q, k, v = self.linears(x, *(self.widen(self.weight(f"{name}.{part}_proj")) for part in "qkv"))
-        q, k = self.head_norm(q, f"{name}.q_norm"), self.head_norm(k, f"{name}.k_norm")
-        settings: dict[str, Any] = {"num_heads": heads, "scale": self.shape.head_width**-0.5, "domain": _CONTRIB}
-        if self.stored.causal:
-            past, present = ([f"{when}.{2 * layer}", f"{when}.{2 * layer + 1}"] for when in ("past", "present"))
-            inputs = [q, k, v, *past, "ends", "total", self.cos, self.sin]
-            settings |= {"kv_num_heads": heads, "do_rotary": 1}
-            mixed = self.op("GroupQueryAttention", *inputs, outputs=[f"mixed.{layer}", *present], **settings)
-        else:
-            start = self.constant(np.zeros(1, np.int64))
-            q, k = (self.op("RotaryEmbedding", part, start, self.cos, self.sin, domain=_CONTRIB) for part in (q, k))
-            mixed = self.op("MultiHeadAttention", q, k, v, **settings)
-        return self.linears(mixed, self.widen(self.weight(f"{name}.o_proj").T).T)[0]
+        name = f"model.layers.{layer}.self_attn"
+        q, k, v = self.linears(x, *(self.weight(f"{name}.{part}_proj") for part in "qkv"))
+        q, k = self.norm_and_rotate(q, f"{name}.q_norm"), self.norm_and_rotate(k, f"{name}.k_norm")
+        keys, values = (
+            self.op("ScatterND", f"past.{part}", "places", self.by_head(new), outputs=[f"present.{part}"])
+            for part, new in enumerate((k, v), 2 * layer)
+        )
+        inputs = [q, keys, values, "", "", "bias"]
+        mixed = self.op("MultiHeadAttention", *inputs, num_heads=self.shape.heads, domain=_CONTRIB)
+        return self.linears(mixed, self.weight(f"{name}.o_proj"))[0]
 
-    def widen(self, weight: Floats) -> Floats:
-        """Pad both rotary halves of each head with zeros, along the first axis."""
-        halves = weight.reshape(-1, self.shape.head_width // 2, weight[0].size)
-        padded = np.pad(halves, [(0, 0), (0, (self.head_width - self.shape.head_width) // 2), (0, 0)])
-        return padded.reshape(-1, *weight.shape[1:])
+    def norm_and_rotate(self, x: str, name: str) -> str:
+        normed = self.reshape(self.norm(self.by_head(x), self.weight(name)), 0, 0, -1)
+        return self.op("RotaryEmbedding", normed, "positions", self.cos, self.sin, domain=_CONTRIB)
 
-    def head_norm(self, x: str, name: str) -> str:
-        share = self.shape.head_width / self.head_width  # the padding's zeros lower the mean square by this
-        normed = self.norm(self.reshape(x, 0, -1, self.head_width), self.widen(self.weight(name)) * share**0.5, share)
-        return self.reshape(normed, 0, -1, self.shape.heads * self.head_width)
+    def by_head(self, x: str) -> str:
+        return self.reshape(x, 0, 0, self.shape.heads, -1)
 
-    def norm(self, x: str, weight: Floats, share: float = 1.0) -> str:
-        return self.op("SimplifiedLayerNormalization", x, self.constant(weight), epsilon=self.shape.norm_eps * share)
+    def norm(self, x: str, weight: Floats) -> str:
+        return self.op("SimplifiedLayerNormalization", x, self.constant(weight), epsilon=float(self.shape.norm_eps))
 
     def linears(self, x: str, *weights: Floats) -> list[str]:
         """x @ weight.T for each weight."""

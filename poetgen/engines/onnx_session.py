@@ -11,7 +11,6 @@ from typing import TYPE_CHECKING, Any
 
 from poetgen.engines.folder import StoredModel
 from poetgen.engines.interface import Precision
-from poetgen.engines.shape import Shape
 from poetgen.paths import cache_dir
 
 if TYPE_CHECKING:
@@ -20,11 +19,6 @@ if TYPE_CHECKING:
 _GRAPH, _WEIGHTS, _CHECKSUM = "graph.onnx", "weights.bin", "crc32"
 _GRAPHS_KEPT = 8  # a run exports new weights every few minutes, and each would leave its graphs for good
 _MAX_THREADS = 8  # the products are too small to share among more
-
-
-def padded_head_width(shape: Shape) -> int:
-    """The attention operator rotates only heads whose width is a multiple of 16."""
-    return -(-shape.head_width // 16) * 16
 
 
 def thread_count() -> int:
@@ -36,7 +30,7 @@ def thread_count() -> int:
 
 def open_session(stored: StoredModel, precision: Precision) -> Any:
     builder = Path(__file__).with_name("onnx_graph.py").read_text(encoding="utf-8")
-    key = sha256(repr((stored.digest, stored.shape, stored.causal, builder)).encode()).hexdigest()[:32]
+    key = sha256(repr((stored.digest, stored.shape, builder)).encode()).hexdigest()[:32]
     entry = cache_dir() / "graphs" / f"{key}-{precision}"
     with suppress(Exception):  # missing, or removed under us; ONNX Runtime's errors share no narrower base
         return _open_cached(entry)
@@ -47,12 +41,12 @@ def open_session(stored: StoredModel, precision: Precision) -> Any:
         shutil.rmtree(entry, ignore_errors=True)
         entry.parent.mkdir(parents=True, exist_ok=True)
         with tempfile.TemporaryDirectory(dir=entry.parent) as partial:
-            _save(build_graph(stored, precision, padded_head_width(stored.shape)), Path(partial))
+            _save(build_graph(stored, precision), Path(partial))
             Path(partial).rename(entry)
         _remove_oldest(entry.parent)
     with suppress(Exception):
         return _open_cached(entry)
-    return _start(build_graph(stored, precision, padded_head_width(stored.shape)).SerializeToString())
+    return _start(build_graph(stored, precision).SerializeToString())
 
 
 def _open_cached(entry: Path) -> Any:

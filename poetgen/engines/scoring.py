@@ -48,15 +48,25 @@ def length_batches(lengths: Sequence[int], batch_tokens: int) -> list[list[int]]
     return batches
 
 
+def padded(rows: Sequence[Sequence[int]]) -> Ints:
+    """[N, T], with 0 on the right."""
+    longest = max(map(len, rows))
+    return np.array([[*row, *[0] * (longest - len(row))] for row in rows], np.int64)
+
+
+def flat_places(rows: Sequence[Encoded], length: int) -> Ints:
+    """The indices of the scored tokens, once the rows are padded to this length and flattened."""
+    return np.array([n * length + index for n, (_, scored) in enumerate(rows) for index in scored], np.int64)
+
+
 def read_in_batches(rows: Sequence[Encoded], read: ReadBatch, states: bool, batch_tokens: int) -> list[Reading]:
     """A causal engine's `score`, given how it reads one batch. Padding goes on the right, where no token sees it."""
     readings: dict[int, Reading] = {}
     for indices in length_batches([len(tokens) for tokens, _ in rows], batch_tokens):
         batch = [rows[index] for index in indices]
-        length = max(len(tokens) for tokens, _ in batch)
-        padded = np.array([[*tokens, *[0] * (length - len(tokens))] for tokens, _ in batch])
-        places = np.array([n * length + i for n, (_, scored) in enumerate(batch) for i in scored], np.int64)
-        costs, middle, last = read(padded, places - 1, padded.ravel()[places])
+        tokens = padded([row for row, _ in batch])
+        places = flat_places(batch, tokens.shape[1])
+        costs, middle, last = read(tokens, places - 1, tokens.ravel()[places])
         kept = slice(None if states else 0)
         start = 0
         for n, (index, (_, scored)) in enumerate(zip(indices, batch, strict=True)):

@@ -44,10 +44,11 @@ class TorchEngine(NativeEngine):
         return read_in_batches(rows, self._read_batch, states, _BATCH_TOKENS)
 
     @torch.no_grad()
-    def predict(self, tokens: Sequence[int], places: Sequence[int]) -> Floats:
-        """[places, V]: a bidirectional model's log-probabilities."""
-        states = self.transformer(torch.tensor([tokens], device=self.device))[0, list(places)]
-        return _array(self.transformer.logits(states).log_softmax(-1))
+    def predict(self, tokens: Ints, readers: Ints) -> Floats:
+        """[S, V]: a bidirectional model's log-probabilities at these flat indices of tokens [R, n]."""
+        given = torch.tensor(tokens, device=self.device)
+        states = self.transformer(given, (given != 0)[:, None, None]).flatten(0, 1)
+        return _array(self.transformer.logits(states[torch.tensor(readers, device=self.device)]).log_softmax(-1))
 
     @torch.no_grad()
     def _read_batch(self, tokens: Ints, readers: Ints, targets: Ints) -> tuple[Floats, Floats, Floats]:
