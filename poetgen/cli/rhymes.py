@@ -30,13 +30,16 @@ def rhymes(
         rows = [original]
         for book in books:
             readings = sorted(book.readings(character, original * (original != character)), key=lambda r: not r.used)
-            rows += [f"  {book.name:\u3000<5}not listed"] * (not readings)
+            if not readings:
+                rows.append(f"  {book.name:\u3000<5}not listed")
             for rhyme, tone, used in readings:
                 others = book.members.get((rhyme, tone), "").replace(character, "")[:count]
                 name = "平" if tone == "P" else "仄"
-                rows.append(f"  {book.name:\u3000<5}{name}  {rhyme:\u3000<5}{others if used else '(a rare reading)'}")
+                entering = rhyme in book.entering_classes
+                heading = f"  {book.name:\u3000<5}{'仄（入声）' if entering else name:\u3000<6}{rhyme:\u3000<5}"
+                rows.append(heading + (others if used else "(a rare reading)"))
                 if as_json:
                     record = {"book": book.name, "tone": name, "class": rhyme, "rare": not used, "rhymes": list(others)}
-                    terminal.emit_json({"character": original, **record})
+                    terminal.emit_json({"character": original, **record, "entering": entering})
         if not as_json:
             terminal.emit("\n".join(rows))

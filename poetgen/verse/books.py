@@ -5,12 +5,17 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from poetgen.errors import PoetgenError
-from poetgen.paths import DATA
 from poetgen.text.script import simplify
+from poetgen.verse.readings import Sense, prosody_rows, senses
 from poetgen.verse.rules import can_be_word
 
 BOOKS = {"平水韵": "pingshui", "词林正韵": "cilin", "中华新韵": "xinyun", "中华通韵": "tongyun"}
 _SHORT_NAMES = {"平水": "平水韵", "词林": "词林正韵", "新韵": "中华新韵", "通韵": "中华通韵"}
+_MANDARIN = ("中华新韵", "中华通韵")
+_ENTERING = {
+    "平水韵": frozenset("屋沃觉质物月曷黠屑药陌锡职缉合叶洽"),
+    "词林正韵": frozenset(f"第十{unit}部" for unit in "五六七八九"),
+}
 _NUMBERING = re.compile("^(?:[上下]平声?|[上去入]声)?[一二三四五六七八九十]*(?=.$)")
 
 
@@ -20,29 +25,18 @@ class Reading(NamedTuple):
     used: bool  # False for a reading that is listed, but rare in the corpus
 
 
-def _rows(name: str) -> list[list[str]]:
-    text = (DATA / "prosody" / f"{name}.tsv").read_text(encoding="utf-8")
-    return [row.split("\t") for row in text.splitlines() if not row.startswith("#")]
-
-
-@cache
 def word_tones() -> tuple[dict[str, str], dict[str, str]]:
-    """Two-character words that settle the tone of their first character, and those that settle their second's."""
-    first: dict[str, str] = {}
-    second: dict[str, str] = {}
-    for character, tone, before, after in _rows("words"):
-        first.update({character + other: tone for other in after})
-        second.update({other + character: tone for other in before})
-    return first, second
+    return find_book("平水韵").word_tones()
 
 
 class Book:
     def __init__(self, name: str) -> None:
         self.name = name
+        self.entering_classes = _ENTERING.get(name, frozenset())
         self.members: dict[tuple[str, str], str] = {}  # (class, tone) -> used characters, commonest rhyme first
         self._simplified: dict[str, list[Reading]] = {}
         self._traditional: dict[str, list[Reading]] = {}  # only characters that differ from their simplified form
-        for rhyme, tone, used, rare, traditional in _rows(BOOKS[name]):
+        for rhyme, tone, used, rare, traditional in prosody_rows(BOOKS[name]):
             self.members[rhyme, tone] = used
             for table, characters, reading in (
                 (self._simplified, used, Reading(rhyme, tone, True)),
@@ -64,21 +58,68 @@ class Book:
             return kept if any(reading.used for reading in kept) else own
         return readings
 
+    @cached_property
+    def _senses(self) -> dict[str, list[Sense]]:
+        return senses("words_mandarin" if self.name in _MANDARIN else "words_classical")
+
     def tones_in_line(self, line: str, traditional: str = "") -> list[tuple[str, str]]:
-        """For each character, the tones that poets use in that word, and all that the book lists."""
-        first, second = word_tones()
-        tones = []
-        for index, character in enumerate(line):
-            used, listed = self.tones(character, traditional[index : index + 1])
-            if len(listed) == 2:
-                by_word = {
-                    table.get(line[start : start + 2])
-                    for table, start in ((second, index - 1), (first, index))
-                    if can_be_word(start, 2, len(line))
-                }
-                used = "".join(tone for tone in listed if tone in by_word) or used
-            tones.append((used, listed))
-        return tones
+        """For each character, the tones that poets use in that word, and all that the word does not rule out."""
+        return [self._tones_at(line, index, traditional[index : index + 1]) for index in range(len(line))]
+
+    def _tones_at(self, line: str, index: int, traditional: str) -> tuple[str, str]:
+        used, listed = self.tones(line[index], traditional)
+        if len(listed) < 2:
+            return used, listed
+        before, after = _neighbours(line, index)
+        called_for = [sense for sense in self._senses.get(line[index], ()) if sense.is_usual(before, after)]
+        by_word = "".join(sorted({sense.tone for sense in called_for}))
+        if any(sense.is_firm(before, after) for sense in called_for):
+            return by_word, by_word
+        return by_word or used, listed
+
+    def end_readings(self, line: str, traditional: str = "") -> list[Reading]:
+        """The readings of a line's last character that its word does not rule out."""
+        readings = self.readings(line[-1], traditional[-1:])
+        before, _ = _neighbours(line, len(line) - 1)
+        for sense in self._senses.get(line[-1], ()):
+            if sense.is_firm(before, ""):
+                kept = [reading for reading in readings if reading.tone == sense.tone]
+                named = [reading._replace(used=True) for reading in kept if reading.rhyme in sense.classes.split()]
+                return named or kept or readings
+        return readings
+
+    @cache  # noqa: B019
+    def word_tones(self) -> tuple[dict[str, str], dict[str, str]]:
+        """Two-character words that settle their first character's tone, and those that settle their second's.
+
+        Words that only confirm a character's one usual tone are left out.
+        """
+        first: dict[str, str] = {}
+        second: dict[str, str] = {}
+        for character, own in self._senses.items():
+            used, listed = self.tones(character)
+            for sense in own:
+                if len(listed) == 2 and sense.tone != used:
+                    first.update(dict.fromkeys(sense.words_beginning(character), sense.tone))
+                    second.update(dict.fromkeys(sense.words_ending(character), sense.tone))
+        return first, second
+
+    @cache  # noqa: B019
+    def word_rhymes(self) -> dict[str, frozenset[str]]:
+        """Two-character words that leave their second character only some of the classes that it has in its tone."""
+        words: dict[str, frozenset[str]] = {}
+        for character, own in self._senses.items():
+            for sense in own:
+                in_tone = [reading for reading in self.readings(character) if reading.tone == sense.tone]
+                classes = frozenset(reading.rhyme for reading in in_tone if reading.rhyme in sense.classes.split())
+                if classes and any(reading.used and reading.rhyme not in classes for reading in in_tone):
+                    words.update(dict.fromkeys(sense.words_ending(character), classes))
+        return words
+
+    def is_entering(self, character: str) -> bool:
+        """Whether poets use it in the entering tone (入声). Mandarin has lost that, so every book asks 平水韵."""
+        old = _load("平水韵")
+        return any(reading.used and reading.rhyme in old.entering_classes for reading in old.readings(character))
 
     @cache  # noqa: B019  # books are few and live as long as the process
     def tones(self, character: str, traditional: str = "") -> tuple[str, str]:
@@ -103,6 +144,13 @@ class Book:
             wanted = "level (平)" if tone == "P" else "oblique (仄)"
             raise PoetgenError(f"This form needs a rhyme that is {wanted}, and {name} is not in {self.name}.")
         raise PoetgenError(f"{name} is neither a class nor a character of {self.name}. Try `poetgen rhymes 东`.")
+
+
+def _neighbours(line: str, index: int) -> tuple[str, str]:
+    """The characters before and after, each empty unless it can make a word with this one."""
+    before = line[index - 1] if can_be_word(index - 1, 2, len(line)) else ""
+    after = line[index + 1] if can_be_word(index, 2, len(line)) else ""
+    return before, after
 
 
 @cache
