@@ -8,7 +8,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, LogitsProcessor
 from poetgen import Request
 from poetgen.engines.torch_folder import load_model
 from poetgen.paths import MODELS
-from poetgen.requests.settings import STRATEGIES
+from tests.helpers import STRATEGIES
 
 
 @pytest.fixture(scope="module")
@@ -54,7 +54,7 @@ def test_beam_equals_the_beam_search_of_transformers(poet, oracle, form):
     first = poems[0]
     theirs = oracle.generate(
         torch.tensor([first.token_ids[: first.scored[0]]]),
-        logits_processor=[ShapeOnly(first, poet.maker.alphabet.is_character)],
+        logits_processor=[ShapeOnly(first, poet.alphabet.is_character)],
         max_length=len(first.token_ids),
         num_beams=8,
         num_return_sequences=8,

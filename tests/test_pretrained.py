@@ -10,8 +10,7 @@ from transformers import BertTokenizerFast, GPT2Config, GPT2LMHeadModel, MambaCo
 
 from poetgen import Poet, PoetgenError, Request
 from poetgen.engines.loading import load_engine
-from poetgen.requests.settings import SEARCHES
-from tests.helpers import faults
+from tests.helpers import SEARCHES, faults
 
 
 def build(folder, characters):
@@ -36,7 +35,7 @@ def pretrained(folder):
     return Poet.load(folder)
 
 
-@pytest.mark.parametrize("strategy", ["auto", *SEARCHES])
+@pytest.mark.parametrize("strategy", SEARCHES)
 def test_every_strategy_and_the_rules(pretrained, strategy):
     requests = [
         Request(form="五绝", strategy=strategy, prompt=text, keywords=("明月",), seed=0) for text in ("春日", None)

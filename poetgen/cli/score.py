@@ -1,12 +1,17 @@
 """poetgen score"""
 
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
 from poetgen.cli import terminal
 from poetgen.cli.options import MODEL, Encoding, Json, PoemSource, load_poet, takes
 from poetgen.errors import PoetgenError
+from poetgen.options import choose
+
+if TYPE_CHECKING:
+    from poetgen.corpus.records import CleanPoem
+    from poetgen.engines.scoring import Score
 
 
 @takes(MODEL)
@@ -21,40 +26,58 @@ def score(
     **options: Any,
 ) -> None:
     """Each poem's cost in nats, and the perplexity, given the form alone."""
-    from poetgen.cli.poems import read_poems
-    from poetgen.corpus.cleaning import clean
-    from poetgen.corpus.loading import load_corpus
-    from poetgen.corpus.records import CI, FOUR_FORMS
-    from poetgen.requests.request import choose
-    from poetgen.text.verse import DamagedText
-
-    poems = []
-    if held_out:
-        if source:
-            raise PoetgenError("Give poems or --held-out, not both.")
-        part = choose("held_out", held_out, ("test", "validation"))
-        with terminal.progress() as report:
-            poems = getattr(load_corpus(report=report).split, part)
-    for entry in [] if held_out else read_poems(source, encoding):
-        try:
-            poems.append(clean(entry))
-        except DamagedText as damage:
-            raise PoetgenError(f"{entry.source} has {damage}") from damage
-
+    if held_out and source:
+        raise PoetgenError("Give poems or --held-out, not both.")
+    poems = _held_out(held_out) if held_out else _given(source, encoding)
     scores = load_poet(options).score(poems, style or "")
-    from poetgen.engines.scoring import perplexity
-
     for poem, result in zip(poems, scores, strict=True):
         if as_json:
             terminal.emit_json({"lines": poem.lines, **vars(result)})
         elif not held_out:
-            unknown = f"  ({result.unknown} unknown, not scored)" * bool(result.unknown)
-            terminal.emit(
-                f"{result.cost:7.2f}  {result.cost / max(1, result.chars):.2f} a character  {poem.text}{unknown}"
-            )
+            row = f"{result.cost:7.2f}  {result.cost / max(1, result.chars):.2f} a character  {poem.text}"
+            terminal.emit(f"{row}  ({result.unknown} unknown, not scored)" if result.unknown else row)
     show = terminal.say if as_json else terminal.emit
-    parts = {**{kind: (kind,) for kind in (*FOUR_FORMS, CI)}, "the four forms": FOUR_FORMS} if held_out else {"": ()}
-    for name, kinds in parts.items():
-        part_scores = [result for poem, result in zip(poems, scores, strict=True) if not kinds or poem.kind in kinds]
-        chars = sum(result.chars for result in part_scores)
-        show(f"Perplexity {perplexity(part_scores):.1f} over {chars:,} characters{f' of {name}' * bool(name)}")
+    for row in _by_form(poems, scores) if held_out else [_summary(scores)]:
+        show(row)
+
+
+def _held_out(name: str) -> list["CleanPoem"]:
+    from poetgen.corpus.loading import load_corpus
+
+    part = choose("held_out", name, ("test", "validation"))
+    with terminal.progress() as report:
+        return list(getattr(load_corpus(report=report).split, part))
+
+
+def _given(source: str | None, encoding: str | None) -> list["CleanPoem"]:
+    from poetgen.cli.poems import read_poems
+    from poetgen.corpus.cleaning import clean
+    from poetgen.text.verse import DamagedText
+
+    poems = []
+    for entry in read_poems(source, encoding):
+        try:
+            poems.append(clean(entry))
+        except DamagedText as damage:
+            raise PoetgenError(f"{entry.source} has {damage}") from damage
+    return poems
+
+
+def _by_form(poems: list["CleanPoem"], scores: list["Score"]) -> list[str]:
+    """The later collection has rows of its own, so that the first one's figures compare across models."""
+    from poetgen.corpus.records import CI, FOUR_FORMS
+
+    parts = {**{kind: (kind,) for kind in (*FOUR_FORMS, CI)}, "the four forms": FOUR_FORMS}
+    rows = []
+    for later in (False, True):
+        for name, kinds in parts.items():
+            pairs = zip(poems, scores, strict=True)
+            if chosen := [result for poem, result in pairs if poem.later == later and poem.kind in kinds]:
+                rows.append(f"{_summary(chosen)} of {name}{' (Yuan, Ming and Qing)' if later else ''}")
+    return rows
+
+
+def _summary(scores: list["Score"]) -> str:
+    from poetgen.engines.scoring import perplexity
+
+    return f"Perplexity {perplexity(scores):.1f} over {sum(result.chars for result in scores):,} characters"

@@ -100,6 +100,3 @@ class Engine(Protocol):
 
     def score(self, rows: Sequence[Encoded], states: bool = False, precision: Precision = "exact") -> list[Reading]:
         """Read any number of sequences whole, in batches."""
-
-
-LanguageModel = Engine

@@ -1,6 +1,6 @@
-"""One engine as a worker: it reads a case's name, runs it once and prints the milliseconds.
+"""One engine as a worker: it reads a case's name, runs it once and prints the seconds.
 
-python -m scripts.benchmark.engines poetgen|transformers|ctranslate2
+python -m scripts.benchmark.engines poetgen|transformers|ctranslate2 CLOCK
 """
 
 import sys
@@ -8,71 +8,68 @@ import tempfile
 import time
 from functools import partial
 
-import torch
-
+from poetgen.engines.folder import read_model
+from poetgen.engines.onnx_session import thread_count
 from poetgen.paths import MODELS
 
-FOLDER = str(MODELS / "default")
+FOLDER = MODELS / "default"
+PROMPT = ["<七绝>", "<行:1.7，>"]
 TOKENS = 31  # a 七绝: 28 characters and the markers between its lines
+TITLES = ("秋夜", "江上送友人", "春雪", "山居", "寒食", "闻笛", "渡口", "梅花")
 
 
 def poetgen_cases():
-    from poetgen import Poet
+    from poetgen import Poet, Request
 
-    write = Poet.load().generate
-    cases = {
-        "one sample": partial(write, strategy="top-p"),
-        "20 samples": partial(write, strategy="top-p", n=20),
-        "beam 20": partial(write, strategy="beam"),
-        "group beam": partial(write, strategy="group-beam", carry_penalty=True),
-        "default": write,
-    }
-    cases |= {name: partial(write, strategy=name) for name in ("diverse-beam", "group-beam", "stochastic-beam")}
-    return cases | {f"beam {size}": partial(write, strategy="beam", beam_size=size) for size in (200, 1000)}
-
-
-def prompt():
-    from transformers import AutoTokenizer
-
-    tokenizer = AutoTokenizer.from_pretrained(FOLDER)
-    ids = tokenizer("<七绝><行:1.7，>")["input_ids"]
-    return ids, tokenizer.convert_ids_to_tokens(ids)
+    poet = Poet.load()
+    cases = {}
+    for precision in ("exact", "int8"):
+        write = partial(Poet(poet.model, precision=precision).generate, form="七绝", seed=0)
+        cases[f"beam 20, {precision}"] = partial(write, strategy="beam", beam_size=20)
+        cases[f"one sample, {precision}"] = partial(write, strategy="top-p", top_p=0.8)
+    requests = [Request(title=title, seed=0) for title in TITLES]
+    cases["default, in turn"] = lambda: [poet.write(request) for request in requests]
+    cases["default, as a batch"] = partial(poet.write_batch, requests)
+    return cases
 
 
 def transformers_cases():
+    import torch
     import transformers
 
+    torch.set_num_threads(thread_count())
     transformers.logging.set_verbosity_error()
-    model = transformers.AutoModelForCausalLM.from_pretrained(FOLDER).eval()
-    write = partial(model.generate, torch.tensor([prompt()[0]]), max_new_tokens=TOKENS)
-    sample = partial(write, do_sample=True, top_p=0.8, top_k=0)
+    transformers.logging.disable_progress_bar()
+    model = transformers.AutoModelForCausalLM.from_pretrained(FOLDER, dtype=torch.float32).eval()
+    prompt = torch.tensor([read_model(FOLDER).vocabulary.encode(PROMPT)])
+    write = partial(model.generate, prompt, max_new_tokens=TOKENS)
     return {
-        "one sample": sample,
-        "20 samples": partial(sample, num_return_sequences=20),
-        "beam 20": partial(write, num_beams=20, length_penalty=0.0),
-        "group beam": partial(write, num_beams=20, num_beam_groups=5, diversity_penalty=2.0, length_penalty=0.0),
+        "beam 20, exact": partial(write, num_beams=20, length_penalty=0.0),
+        "one sample, exact": partial(write, do_sample=True, top_p=0.8, top_k=0),
     }
 
 
 def ctranslate2_cases():
     import ctranslate2
+    import transformers
 
-    with tempfile.TemporaryDirectory() as folder:
-        ctranslate2.converters.TransformersConverter(FOLDER).convert(folder, force=True)
-        generator = ctranslate2.Generator(folder, compute_type="float32", intra_threads=torch.get_num_threads())
+    transformers.logging.disable_progress_bar()
     options = {"max_length": TOKENS, "min_length": TOKENS, "include_prompt_in_result": False}
-    write = partial(generator.generate_batch, [prompt()[1]], **options)
-    sample = partial(write, sampling_topk=0, sampling_topp=0.8)
-    return {
-        "one sample": sample,
-        "20 samples": partial(sample, num_hypotheses=20),
-        "beam 20": partial(write, beam_size=20, length_penalty=0),
-    }
+    cases = {}
+    with tempfile.TemporaryDirectory() as folder:
+        ctranslate2.converters.TransformersConverter(str(FOLDER)).convert(folder, force=True)
+        for precision, compute_type in (("exact", "float32"), ("int8", "int8")):
+            generator = ctranslate2.Generator(folder, compute_type=compute_type, intra_threads=thread_count())
+            write = partial(generator.generate_batch, [PROMPT], **options)
+            cases[f"beam 20, {precision}"] = partial(write, beam_size=20, length_penalty=0)
+            cases[f"one sample, {precision}"] = partial(write, sampling_topk=0, sampling_topp=0.8)
+    return cases
 
 
 if __name__ == "__main__":
-    cases = globals()[f"{sys.argv[1]}_cases"]()
+    engines = {"poetgen": poetgen_cases, "transformers": transformers_cases, "ctranslate2": ctranslate2_cases}
+    cases, clock = engines[sys.argv[1]](), getattr(time, sys.argv[2])
     for name in sys.stdin:
-        began = time.perf_counter()
+        began = clock()
         cases[name.strip()]()
-        print((time.perf_counter() - began) * 1000, flush=True)
+        print(clock() - began, flush=True)

@@ -17,7 +17,8 @@ def main() -> None:
     special = [token for token, character in enumerate(poet.model.characters) if not character]
     for title, size, groups, diversity in (("春", 20, 5, 2.0), ("秋夜", 6, 3, 0.5), ("送别", 8, 8, 1.0)):
         options = {"beam_size": size, "groups": groups, "diversity": diversity, "carry_penalty": True}
-        task = poet.write(Request(form="line7", rules="none", title=title, strategy="group-beam", **options)).task
+        request = Request(form="line7", rules="none", title=title, strategy="group-beam", **options)
+        (task,) = poet.run([request], explain=True)
         theirs = model.generate(
             torch.tensor([task.glue[0]]),
             max_new_tokens=7,
@@ -30,7 +31,7 @@ def main() -> None:
             return_dict_in_generate=True,
             output_scores=True,
         )
-        last = task.steps[-1]
+        last = task.ranked()[0].origin.steps[-1]
         assert sorted(theirs.sequences[:, -7:].tolist()) == sorted(last.tokens.tolist())
         gap = abs(-theirs.sequences_scores.numpy() - sorted(last.choice.key)).max()
         assert gap < 1e-3
