@@ -47,11 +47,17 @@ class Request:
     acrostic_at: str | None = _content("head (default), end or diagonal.")
     template: str | None = _content("Fixed characters, with _ ? or □ for a blank. A short one is a beginning.")
     style: str | None = _content("唐, 宋 or a poet; `poetgen styles` lists them.")
-    prompt: str | None = _content("The text before the poem, for a Hugging Face model.")
+    prompt: str | None = _content("For a Hugging Face model: the text before the poem, or that --form free continues.")
 
     n: int = option(1, "How many distinct poems; at most 1,000.", low=1, high=MAX_POEMS, group="count")
     seed: int | None = option(
         None, "Reproduces a run. Default: a new one, which is reported.", low=0, high=MAX_SEED, group="seed"
+    )
+    max_tokens: int | None = option(
+        None, "With --form free: the most tokens to write. Default: 20.", low=1, high=2000, group="text"
+    )
+    length_penalty: float | None = option(
+        None, "With --form free: a beam ranks by key / length^this. Default: 1.", low=-10, high=10, group="text"
     )
     script: str | None = option(None, "simplified (default) or traditional.", group="script")
 

@@ -32,6 +32,8 @@ class Spec:
     strategy: Any = None  # a Strategy
     constraints: tuple[Any, ...] = ()  # each a Constraint or a ConstraintFactory, beside the rules of verse
     scorers: tuple[Any, ...] = ()  # each a Scorer, beside the strategy's own
+    free: bool = False  # text of up to form.size tokens, rather than verse
+    length_penalty: float = 0.0
     n: int = 1
     seed: int = 0
 

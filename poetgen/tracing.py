@@ -1,5 +1,6 @@
 """A finished task -> its trace. The steps are the very ones that `generate` takes."""
 
+from dataclasses import replace
 from itertools import pairwise
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from poetgen.engines.interface import Floats
 from poetgen.poem import display
 from poetgen.search.drafting import Drafts
-from poetgen.search.steps import Choice, Columns, Ending, Step
+from poetgen.search.steps import Candidate, Choice, Columns, Ending, Step
 from poetgen.search.trace import Removed, Round, Row, Trace, TraceColumn, TraceStep
 from poetgen.task import Task
 
@@ -19,11 +20,11 @@ def trace_task(task: Task, greedy: Task | None = None) -> Trace:
         strategy=task.strategy.name,
         explanation=task.strategy.explanation(),
         arguments=list(spec.arguments),
-        options=" ".join(spec.arguments),
         title=spec.title,
-        lengths=spec.form.lengths,
-        marks=spec.form.marks,
+        lengths=() if spec.free else spec.form.lengths,
+        marks="" if spec.free else spec.form.marks,
         poem=task.poem(best.candidate).text,
+        seed=spec.seed,
     )
     if isinstance(best.origin, Drafts):
         trace.rounds = _rounds(task, best.origin)
@@ -33,7 +34,7 @@ def trace_task(task: Task, greedy: Task | None = None) -> Trace:
         trace.columns[1:1] = [TraceColumn(name, name, 2) for name in steps[-1].terms]  # between the cost and the key
         names = [column.name for column in trace.columns]
         trace.steps = [_step(task, previous, step, names) for previous, step in pairwise([None, *steps]) if step]
-        _mark(trace.steps, int(steps[-1].choice.alive[: best.candidate.slot].sum()))
+        _mark(trace.steps, steps, best.candidate)
         trace.summary = _summary(trace.steps)
         if greedy:
             trace.summary.append(_greedy_fate(steps, greedy))
@@ -57,10 +58,10 @@ def _step(task: Task, previous: Step | None, step: Step, names: list[str]) -> Tr
         parent, token = int(choice.parent[slot]), int(choice.token[slot])
         figures = {"cost": cost, "penalty": choice.penalty, "key": choice.key, **choice.details, **choice.working}
         values = {name: each[slot].item() for name, each in (figures | terms).items()}
-        text = task.show([*prefix(parent), token])
+        text, new = task.extension(prefix(parent), token)
         return Row(
             text=text,
-            new=text[-1],
+            new=new,
             parent=int(previous.choice.alive[:parent].sum()) if previous else None,
             group=values.get("group", 0),
             cost=values["cost"],
@@ -73,7 +74,7 @@ def _step(task: Task, previous: Step | None, step: Step, names: list[str]) -> Tr
         )
 
     choice, number = step.choice, step.tokens.shape[1]
-    characters, fixed = task.alphabet.characters, task.fixed.get(number - 1)
+    characters, fixed = task.pieces, task.fixed.get(number - 1)
     traced = TraceStep(number, [], [])
     for slot in np.flatnonzero(choice.alive).tolist():
         traced.rows.append(new := row(choice, step.cost, step.terms, slot))
@@ -82,6 +83,9 @@ def _step(task: Task, previous: Step | None, step: Step, names: list[str]) -> Tr
             tokens = np.argsort(-kept, kind="stable")[: np.count_nonzero(kept)].tolist()
             new.candidates = [(fixed or characters[token], float(kept[token])) for token in tokens]
             new.drawn = fixed or characters[choice.token[slot]]
+    if ended := step.ended:
+        slots = np.flatnonzero(ended.choice.alive).tolist()
+        traced.rows += [replace(row(ended.choice, ended.cost, ended.terms, slot), ended=True) for slot in slots]
     if choice.pushed_out and step.pushed_out_cost is not None:
         out = choice.pushed_out
         traced.pushed_out = [row(out, step.pushed_out_cost, {}, slot) for slot in range(len(out.token))]
@@ -93,26 +97,35 @@ def _step(task: Task, previous: Step | None, step: Step, names: list[str]) -> Tr
     return traced
 
 
-def _mark(steps: list[TraceStep], winner: int) -> None:
-    for step in reversed(steps):
+def _mark(traced: list[TraceStep], steps: list[Step], best: Candidate) -> None:
+    last = steps[best.step]
+    winner = int(last.choice.alive[: best.slot].sum())
+    if best.pooled and last.ended:  # such rows follow the live ones
+        winner = int(last.choice.alive.sum() + last.ended.choice.alive[: best.slot].sum())
+    for step in traced[best.step :: -1]:
         step.rows[winner].winner = True
         winner = step.rows[winner].parent or 0
-    for step, following in pairwise(steps):
+    for step, following in pairwise(traced):
         continued = {row.parent for row in following.rows}
         for number, row in enumerate(step.rows):
-            row.pruned = number not in continued
+            row.pruned = number not in continued and not row.ended
 
 
 def _summary(steps: list[TraceStep]) -> list[str]:
     if all(len(step.rows) == 1 for step in steps):
         return []
-    counts = [len({row.text[:1] for row in step.rows}) for step in steps]
+    counts, firsts_of_rows = [], [row.new for row in steps[0].rows]
+    for step in steps:
+        firsts_of_rows = [row.new if row.parent is None else firsts_of_rows[row.parent] for row in step.rows]
+        counts.append(len(set(firsts_of_rows)))
     settled = max(counts.index(counts[-1]) + 1, 7)  # the count never rises
     firsts = " ".join(map(str, counts[:settled]))
-    ranks = []
-    for step in steps:
-        cost = next(row.cost for row in step.rows if row.winner)
-        ranks.append((1 + sum(row.cost < cost for row in step.rows), -step.step, len(step.rows)))
+    ranks = [
+        (1 + sum(other.cost < row.cost for other in step.rows), -step.step, len(step.rows))
+        for step in steps
+        for row in step.rows
+        if row.winner
+    ]
     rank, step_number, size = max(ranks)
     return [
         f"Distinct first characters per step: {firsts}, and {counts[-1]} to the end"
@@ -125,8 +138,9 @@ def _summary(steps: list[TraceStep]) -> list[str]:
 def _greedy_fate(steps: list[Step], greedy: Task) -> str:
     path = greedy.ranked()[0].candidate
     first, *others = greedy.poem(path).lines
-    opening = f"{first}.." if others else first
-    for number, step in enumerate(steps, 1):
-        if not (step.tokens[step.choice.alive] == path.tokens[:number]).all(1).any():
+    opening = f"{first[:40]}.." if others or len(first) > 40 else first
+    for number, step in enumerate(steps[: len(path.tokens)], 1):
+        rows = [each.tokens[each.choice.alive] for each in (step, step.ended) if each]
+        if not (np.vstack(rows) == path.tokens[:number]).all(1).any():
             return f"Greedy's path ({opening}, cost {path.cost:.3f}) was lost at step {number}"
     return f"Greedy's path ({opening}, cost {path.cost:.3f}) stayed in the beam"

@@ -20,7 +20,7 @@ def _sweep_flag() -> Flags:
     return {"sweep": flag_type(str | None, f"An option to vary: {names}; or with its values, as gamma=0,1,2.")}
 
 
-@takes(of_request("shape", "content", "seed"), part_flags, _sweep_flag, MACHINERY | _MODELS)
+@takes(of_request("shape", "content", "seed", "text"), part_flags, _sweep_flag, MACHINERY | _MODELS)
 def compare(
     strategies: Annotated[
         list[str] | None, typer.Option("--strategy", help="Repeat it, or use commas. Default: all.")

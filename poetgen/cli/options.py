@@ -86,6 +86,7 @@ def load_poet(options: dict[str, Any]) -> "Poet":
 
         device = options["device"] or "cpu"
         poet = Poet.load(options["model"], device, options.get("parallel_model"), options.get("precision"))
-    if coverage := getattr(poet.model, "coverage", None):
+    verse = (options.get("form") or "").strip().lower() != "free"
+    if verse and (coverage := getattr(poet.model, "coverage", None)):
         terminal.say(f"This model's single tokens cover {coverage:.1%} of classical verse.")
     return poet

@@ -5,6 +5,7 @@ from poetgen.errors import ConflictError, PoetgenError
 from poetgen.options import choose, flag
 from poetgen.request import Request
 from poetgen.resolving.about import find_subject
+from poetgen.resolving.free import asks_for_text, resolve_text
 from poetgen.resolving.parts import choose_parts, command_line
 from poetgen.resolving.template import ACROSTIC_PLACES, place_acrostic, read_template
 from poetgen.seeds import new_seed
@@ -27,6 +28,8 @@ def _chinese(name: str, text: str) -> list[str]:
 
 
 def resolve(request: Request) -> Spec:
+    if asks_for_text(request):
+        return resolve_text(request)
     strategy, constraints, scorers = choose_parts(request)
     level = choose("rules", request.rules, LEVELS)
     if level == "none" and (ignored := request.given("rhyme", "rhyme_book", "pattern")):

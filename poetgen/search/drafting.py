@@ -78,7 +78,7 @@ def write_drafts(model: BidirectionalModel, poems: Sequence[Drafts]) -> None:
         unfinished = list(poems[start : start + _POEMS_AT_ONCE])
         while unfinished:
             ready = [(poem, rules) for poem in unfinished if (rules := _rules(poem))]
-            tables = [model.predict(poem.search.prompt, rules.fixed, poem.z) for poem, rules in ready]
+            tables = model.predict_many([(poem.search.prompt, rules.fixed, poem.z) for poem, rules in ready])
             for (poem, rules), table in zip(ready, tables, strict=True):
                 _fill(poem, rules, np.where(theirs >= 0, table[:, theirs], _UNSEEN))
             unfinished = [poem for poem in unfinished if not poem.error and _hide(poem)]

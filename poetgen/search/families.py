@@ -34,6 +34,8 @@ class BeamStrategy(Strategy):
 
     beam_size: int = beam_size_option(20)
 
+    pools = True
+
     @classmethod
     def from_options(cls, given: dict[str, Any], poems: int) -> Self:
         size = options_of(cls)["beam_size"]

@@ -1,13 +1,14 @@
 """The one search loop: mask, let the strategy select, gather by parent, record the step, advance the model."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from poetgen.constraints.base import Constraint
 from poetgen.engines.interface import Floats, Ints, Mask
 from poetgen.errors import PoetgenError
+from poetgen.search.ends import has_ended, hold_ended, rows_that_end
 from poetgen.search.reading import OpenDecoder, Reading
 from poetgen.search.selection import lowest
 from poetgen.search.steps import Beam, Choice, Ending, Removal, Step
@@ -31,24 +32,28 @@ def run(open_decoder: OpenDecoder, searches: Sequence[Search]) -> list[Ending | 
     width, length = searches[0].width, len(searches[0].glue)
     readings = Reading.of(open_decoder, searches)
     steps = [[_root(search)] for search in searches]
-    stranded: dict[int, DeadEnd] = {}
+    over: dict[int, Ending | DeadEnd] = {}
     parent, token = np.tile(np.arange(width), (len(searches), 1)), np.zeros((len(searches), width), np.int64)  # [P, B]
 
     for position in range(length):
         for reading in readings if position else ():
             reading.advance(position, parent, token)
         for p, search in enumerate(searches):
-            if p in stranded:
+            if p in over:
                 continue
             step = _step(search, steps[p][-1])
             if isinstance(step, DeadEnd):
-                stranded[p] = step
-            else:
-                steps[p].append(step)
-                parent[p], token[p] = step.choice.parent, step.choice.token
-        if len(stranded) == len(searches):
+                over[p] = Ending(steps[p][1:], cut_short=True) if any(each.ended for each in steps[p]) else step
+                continue
+            steps[p].append(step)
+            parent[p], token[p] = step.choice.parent, step.choice.token
+            if position + 1 == length:
+                over[p] = Ending(steps[p][1:])
+            elif search.end is not None and has_ended(search, steps[p][1:]):
+                over[p] = Ending(steps[p][1:], cut_short=search.strategy.pools)
+        if len(over) == len(searches):
             break
-    return [stranded.get(p) or Ending(steps[p][1:]) for p in range(len(searches))]
+    return [over[p] for p in range(len(searches))]
 
 
 def _root(search: Search) -> Step:
@@ -58,34 +63,41 @@ def _root(search: Search) -> Step:
 
 
 def _step(search: Search, last: Step) -> Step | DeadEnd:
-    logp, states, alive = search.readers[0].logp, search.readers[0].states, last.choice.alive
-    beam = Beam(
-        last.tokens, last.cost, states, logp, last.choice.key, last.choice.penalty, last.choice.details, last.terms
-    )
+    logp, states, before = search.readers[0].logp, search.readers[0].states, last.choice
     masks = [(rule, mask) for rule in search.constraints if (mask := rule.allowed(last.tokens)) is not None]
-    legal = _legal(alive, masks, logp.shape[1])
+    legal = _legal(before.alive, masks, logp.shape[1])
+    if search.end is not None:
+        logp = hold_ended(logp, legal, last, search.end)
     if not legal.any():
-        return DeadEnd(last.tokens[alive], _last_straw(alive, masks))
+        return DeadEnd(last.tokens[before.alive], _last_straw(before.alive, masks))
 
-    choice = search.strategy.select(_masked(logp, legal), beam, search).padded(search.width)
-    parent, token, chosen = choice.parent, choice.token, choice.alive
-    if not chosen.any():
-        return DeadEnd(last.tokens[alive], search.strategy.name)
+    beam = Beam(last.tokens, last.cost, states, logp, before.key, before.penalty, before.details, last.terms)
+    removed = _likeliest_removed(beam, legal, masks) if search.explain else []
+    step, ended = _choose(search, beam, legal), None
+    if not step.choice.alive.any():
+        return DeadEnd(last.tokens[before.alive], search.strategy.name)
+    if search.end is not None and search.strategy.pools and (ended := rows_that_end(step, search.end)):
+        legal[:, search.end] = False  # their slots are filled again
+        step = _choose(search, beam, legal)
+    return replace(step, removed=removed, ended=ended)
+
+
+def _choose(search: Search, beam: Beam, legal: Mask) -> Step:
+    choice = search.strategy.select(_masked(beam.logp, legal), beam, search).padded(search.width)
+    parent, token, chosen, out = choice.parent, choice.token, choice.alive, choice.pushed_out
     if not legal[parent, token][chosen].all():
         raise PoetgenError(f"The strategy {search.strategy.name} chose a masked token. Give such a row the key inf.")
     choice.kept = choice.kept if search.explain else None  # [B, V] for every step is too much to hold unasked
-    out = choice.pushed_out
     return Step(
-        tokens=np.column_stack([last.tokens[parent], token]),
-        cost=np.where(chosen, last.cost[parent] - logp[parent, token], np.inf),
+        tokens=np.column_stack([beam.tokens[parent], token]),
+        cost=np.where(chosen, beam.cost[parent] - beam.logp[parent, token], np.inf),
         choice=choice,
         terms={
-            name: (last.terms[name][parent] if name in last.terms else 0) + choice.terms.get(name, 0)
-            for name in last.terms | choice.terms
+            name: (beam.terms[name][parent] if name in beam.terms else 0) + choice.terms.get(name, 0)
+            for name in beam.terms | choice.terms
         },
-        states=states[parent] if search.strategy.keeps_states else None,
-        removed=_likeliest_removed(beam, legal, masks) if search.explain else [],
-        pushed_out_cost=last.cost[out.parent] - logp[out.parent, out.token] if out else None,
+        states=beam.states[parent] if search.strategy.keeps_states else None,
+        pushed_out_cost=beam.cost[out.parent] - beam.logp[out.parent, out.token] if out else None,
     )
 
 

@@ -79,6 +79,13 @@ def renormalised(logp: Floats, temperature: float = 1.0) -> Floats:
     return logits
 
 
+def log_mass(logits: Floats) -> Floats:
+    """[B]: ln Σ exp over each row, as doubles; -inf for a row with nothing in it."""
+    top = logits.max(1)
+    shift = np.where(np.isfinite(top), top, 0)
+    return top + np.log(np.maximum(np.exp(logits - shift[:, None]).sum(1), 1), dtype=np.float64)
+
+
 def gumbel_noise(rng: np.random.Generator, like: Floats) -> Floats:
     """-log(-log U), with U uniform. This is several times faster than `rng.gumbel`, which works in doubles."""
     noise = rng.random(like.shape, like.dtype.type)

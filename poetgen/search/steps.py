@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from poetgen.engines.interface import Floats, Ints, Mask
+from poetgen.errors import PoetgenError
 
 Columns = dict[str, NDArray[Any]]  # each [B]
 
@@ -57,6 +58,8 @@ class Choice:
         def pad_all(columns: Columns) -> Columns:
             return {name: pad(values) for name, values in columns.items()}
 
+        if len(self.parent) > width:
+            raise PoetgenError(f"A strategy chose {len(self.parent)} hypotheses for {width} slots.")
         if len(self.parent) == len(self.penalty) == width:
             return self
         return Choice(
@@ -111,6 +114,7 @@ class Step:
     states: Floats | None = None  # [B, width], which the new token was predicted from
     removed: list[Removal] = field(default_factory=list)
     pushed_out_cost: Floats | None = None
+    ended: "Step | None" = None  # its live rows wrote the end token at this step, and left the beam
 
 
 @dataclass
@@ -123,6 +127,8 @@ class Candidate:
     penalty: float = 0.0
     details: dict[str, Any] = field(default_factory=dict)
     slot: int = 0
+    step: int = -1  # the index of its last step
+    pooled: bool = False  # its slot is one of that step's `ended`
 
 
 @dataclass(frozen=True)
@@ -130,23 +136,31 @@ class Ending:
     """A finished search. Its arrays have a row for every slot, dead ones included."""
 
     steps: list[Step]
+    cut_short: bool = False  # no hypothesis still running could have beaten those that had ended
 
-    def candidates(self) -> list[Candidate]:
-        """The live slots, the lowest key first."""
-        last = self.steps[-1]
-        choice = last.choice
-        return [
-            Candidate(
-                tokens=last.tokens[slot].tolist(),
-                cost=float(last.cost[slot]),
-                key=float(choice.key[slot]),
-                penalty=float(choice.penalty[slot]),
-                details={name: values[slot].item() for name, values in choice.details.items()},
-                slot=slot,
-            )
-            for slot in np.argsort(choice.key, kind="stable").tolist()
-            if np.isfinite(choice.key[slot])
-        ]
+    def candidates(self, end: int | None = None) -> list[Candidate]:
+        """The live slots and the texts that ended earlier, the lowest key first. None goes on past the `end` token."""
+        sources = [(number, True, step.ended) for number, step in enumerate(self.steps) if step.ended]
+        if not self.cut_short:
+            sources.append((len(self.steps) - 1, False, self.steps[-1]))
+        found = []
+        for number, pooled, step in sources:
+            choice = step.choice
+            for slot in np.flatnonzero(choice.alive).tolist():
+                tokens = step.tokens[slot].tolist()
+                found.append(
+                    Candidate(
+                        tokens=tokens[: tokens.index(end) + 1] if end in tokens else tokens,
+                        cost=float(step.cost[slot]),
+                        key=float(choice.key[slot]),
+                        penalty=float(choice.penalty[slot]),
+                        details={name: values[slot].item() for name, values in choice.details.items()},
+                        slot=slot,
+                        step=number,
+                        pooled=pooled,
+                    )
+                )
+        return sorted(found, key=lambda candidate: candidate.key)
 
     def along(self, read: Callable[[Step], Any]) -> NDArray[Any]:
         """[B, N, …]: a figure of each step, [B, …], followed back through every final slot's ancestors."""

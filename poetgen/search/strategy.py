@@ -45,6 +45,7 @@ class Strategy(Part, ABC):
     poems_per_search: ClassVar[int | None] = None
     highest_key_wins: ClassVar[bool] = False
     takes_scorers: ClassVar[bool] = False
+    pools: ClassVar[bool] = False  # in free text, one that ends leaves its slot; otherwise it stays, at no cost
     keeps_states: ClassVar[bool] = False  # for `Ending.states`
     precision: ClassVar[Precision] = "exact"  # unless the user chooses; with int8 its poems are costed again, exactly
     max_cells: ClassVar[int] = 120_000  # slots times the form's length, which sets the time and the cache's size
@@ -63,6 +64,11 @@ class Strategy(Part, ABC):
     def needs_own_model(self) -> bool:
         """Whether it works only with a model that poetgen trained."""
         return False
+
+    @property
+    def writes_text(self) -> bool:
+        """Whether it works under --form free. Terms of merit are about verse."""
+        return not self.needs_own_model and not self.takes_scorers
 
     def check_size(self, form: Form) -> None:
         if self.width * form.size > self.max_cells:
@@ -87,7 +93,11 @@ class Strategy(Part, ABC):
 
     def finish(self, ending: Ending, search: "Search") -> list[Candidate]:
         """The poems, in the order in which to take them. Those taken are shown in the order of their keys."""
-        return ending.candidates()[:: -1 if self.highest_key_wins else 1]
+        poems = ending.candidates(search.end)
+        if self.pools:
+            for poem in poems:
+                poem.key /= len(poem.tokens) ** search.spec.length_penalty
+        return sorted(poems, key=lambda poem: poem.key, reverse=self.highest_key_wins)
 
     def shortfall(self, found: int, wanted: int, candidates: list[Candidate]) -> str:
         """Why there are fewer poems than were asked for. The candidates are the last search's."""
@@ -123,6 +133,7 @@ class Search:
     model: Engine
     alphabet: Alphabet
     seed: Sequence[int] = (0,)
+    end: int | None = None  # the token that ends free text
     explain: bool = False  # a trace is wanted
 
     rng: np.random.Generator = field(init=False)

@@ -25,6 +25,7 @@ class Row:
     gamma: float | None = None
     winner: bool = False  # on the path to the best poem
     pruned: bool = False  # no row of the next step continues it
+    ended: bool = False  # in free text: it wrote the end token, and left the beam
     candidates: list[tuple[str, float]] | None = None  # what a sampler kept, the likeliest first
     drawn: str | None = None  # which of them, in the model's script
 
@@ -64,11 +65,11 @@ class Trace:
     strategy: str
     explanation: str
     arguments: list[str]  # of `poetgen trace`, which reproduce it
-    options: str  # the same, as one line
     title: str
-    lengths: tuple[int, ...]
+    lengths: tuple[int, ...]  # of the lines; none in free text
     marks: str
     poem: str
+    seed: int
     columns: list[TraceColumn] = field(default_factory=list)
     steps: list[TraceStep] = field(default_factory=list)
     rounds: list[Round] = field(default_factory=list)

@@ -4,6 +4,7 @@ from poetgen.parts import import_all, registered
 from poetgen.search.strategy import Strategy
 
 DEFAULT = "auto"
+DEFAULT_FOR_TEXT = "top-p"  # under --form free
 
 
 def strategies() -> dict[str, type[Strategy]]:

@@ -1,5 +1,8 @@
 """Group beam search (Vijayakumar et al. 2018), with the paper's four diversity functions."""
 
+from collections import defaultdict
+from itertools import zip_longest
+from operator import attrgetter
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Any, Self
@@ -135,9 +138,12 @@ class GroupBeam(BeamStrategy):
 
     def finish(self, ending: Ending, search: Search) -> list[Candidate]:
         """Every group's best comes before any group's second."""
-        return sorted(ending.candidates(), key=lambda candidate: candidate.slot % self.group_size)
+        groups = defaultdict(list)
+        for poem in super().finish(ending, search):
+            groups[poem.details["group"]].append(poem)
+        return [poem for rank in zip_longest(*groups.values()) for poem in sorted(filter(None, rank), key=attrgetter("key"))]
 
     def shortfall(self, found: int, wanted: int, candidates: list[Candidate]) -> str:
-        if found < len(candidates):
+        if found < min(len(candidates), self.beam_size):
             return f"Only {found} of {wanted} poems: groups ended on the same poems; raise --diversity or --beam-size."
         return super().shortfall(found, wanted, candidates)

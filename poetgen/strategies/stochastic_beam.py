@@ -26,6 +26,7 @@ class StochasticBeam(BeamStrategy):
     listed_at = 60
     columns = (COST, Column("log_probability", "φ"), Column("gumbel", "Gumbel"), Column("Z", "Z"), KEY)
     random = True
+    pools = False  # a text that has ended keeps its key and its slot, so the sample stays exact
     highest_key_wins = True
 
     @classmethod
