@@ -127,4 +127,6 @@ def as_arguments(name: str, value: Any) -> list[str]:
     """The words of a command line that give an option this value."""
     if value is None or isinstance(value, bool):
         return [flag(name)] if value else []
-    return [word for each in (value if isinstance(value, tuple) else [value]) for word in (flag(name), str(each))]
+    return [
+        word for each in (value if isinstance(value, tuple | list) else [value]) for word in (flag(name), str(each))
+    ]

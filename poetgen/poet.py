@@ -25,6 +25,7 @@ from poetgen.search.trace import Trace
 from poetgen.spec import Spec
 from poetgen.strategies.beam import Greedy
 from poetgen.task import Task
+from poetgen.text_task import TextTask
 from poetgen.tracing import trace_task
 from poetgen.verse.forms import named_form
 from poetgen.writer import carry_out
@@ -102,7 +103,8 @@ class Poet:
         if isinstance(request, PoetgenError):
             return request
         try:
-            return Task(request if isinstance(request, Spec) else resolve(request), self.model, self.alphabet, explain)
+            spec = request if isinstance(request, Spec) else resolve(request)
+            return (TextTask if spec.free else Task)(spec, self.model, self.alphabet, explain)
         except PoetgenError as error:
             return error
 

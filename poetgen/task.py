@@ -1,5 +1,6 @@
 """One request's work: the searches that it needs, and the poems that come of them."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 import numpy as np
@@ -31,18 +32,10 @@ class Task:
     def __init__(self, spec: Spec, model: Engine, alphabet: Alphabet, explain: bool = False) -> None:
         self.spec, self.model, self.alphabet, self.explain = spec, model, alphabet, explain
         self.strategy: Strategy = spec.strategy
-        if model.vocabulary is not None and spec.prompt:
-            raise PoetgenError(
-                "--prompt is for a Hugging Face model. With this one, use --title, --about or --keyword."
-            )
         if model.vocabulary is None and self.strategy.needs_own_model:
             raise PoetgenError("The parallel strategies and a learned γ need a model that poetgen trained.")
-        rules = verse_rules(spec, alphabet, model.lines)
-        self.fixed = rules.fixed
-        self.added = added_constraints(replace(spec, fixed=rules.fixed), alphabet)
-        self.constraints = [*rules.constraints, *self.added]
-        self.prompt = build_prompt(spec, rules.fixed, model.styles)
-        self.glue = model.glue(self.prompt)
+        self.end: int | None = None
+        self.prepare()
 
         self.found: dict[str, Found] = {}  # by their text in the model's script
         self.draws: list[Candidate] = []  # the first round's, repeats and all
@@ -50,6 +43,20 @@ class Task:
         self._round = 0
         self._latents: dict[int | None, Drafts] = {}
         self._error: PoetgenError | None = None
+
+    def prepare(self) -> None:
+        """The constraints and the prompt."""
+        spec, model = self.spec, self.model
+        if model.vocabulary is not None and spec.prompt:
+            raise PoetgenError(
+                "--prompt is for a Hugging Face model. With this one, use --title, --about or --keyword."
+            )
+        rules = verse_rules(spec, self.alphabet, model.lines)
+        self.fixed = rules.fixed
+        self.added = added_constraints(replace(spec, fixed=rules.fixed), self.alphabet)
+        self.constraints = [*rules.constraints, *self.added]
+        self.prompt = build_prompt(spec, rules.fixed, model.styles)
+        self.glue = model.glue(self.prompt)
 
     @property
     def unfinished(self) -> bool:
@@ -70,6 +77,7 @@ class Task:
                 model=self.model,
                 alphabet=self.alphabet,
                 seed=[self.spec.seed, self._round - 1, index],
+                end=self.end,
                 explain=self.explain,
             )
             for index, width in enumerate(self.strategy.searches(self.spec.n - len(self.found)))
@@ -108,6 +116,16 @@ class Task:
         if len(self.found) == self.spec.n:
             return list(self.spec.notes)
         return [*self.spec.notes, self.strategy.shortfall(len(self.found), self.spec.n, self._last)]
+
+    @property
+    def pieces(self) -> Sequence[str]:
+        """Each token's text."""
+        return self.alphabet.characters
+
+    def extension(self, prefix: list[int], token: int) -> tuple[str, str]:
+        """As the trace shows it: the whole text, and its new end."""
+        text = self.show([*prefix, token])
+        return text, text[-1]
 
     def spell(self, tokens: list[int]) -> str:
         """In the model's script."""

@@ -1,24 +1,34 @@
 """poetgen trace"""
 
 import sys
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from poetgen.cli import terminal
-from poetgen.cli.options import Force, Json, load_poet, takes
-from poetgen.cli.requests import EVERYTHING, check_parallel_model, of_request, request_options
+from poetgen.cli.options import Flags, Force, Json, flag_type, load_poet, takes
+from poetgen.cli.requests import MACHINERY, check_parallel_model, of_request, part_flags, request_options
 from poetgen.errors import PoetgenError
+from poetgen.options import as_arguments
 from poetgen.request import Request
 from poetgen.resolving.resolve import resolve
 from poetgen.search.trace import Trace
+from poetgen.seeds import new_seed
+from poetgen.strategies import strategies
+from poetgen.tools.contenders import share_options
+from poetgen.tools.lesson import find_lesson
 
-_MOST_ROWS = 200
+_MOST_POEMS = 200
 
 
-@takes(*EVERYTHING)
+def _strategy_flag() -> Flags:
+    text = f"{', '.join(strategies())}. Several, with commas, run side by side. Default: beam."
+    return {"strategy": flag_type(list[str] | None, text)}
+
+
+@takes(of_request(), _strategy_flag, part_flags, MACHINERY)
 def trace(
     removed: Annotated[
         bool, typer.Option("--removed", help="Show the likeliest characters that a rule removed.")
@@ -29,54 +39,78 @@ def trace(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Show the search, one table per step. With no options: one five-character line at beam 20, with no rules."""
-    given = {"strategy": "beam", **request_options(options)}
+    """Show the search, one table per step. With no options: a line at beam 20 whose winner starts low."""
+    given = request_options(options)
+    lesson_wanted = not given.keys() - {"seed"} and not removed
+    chosen = given.pop("strategy", ["beam"])
     if not given.keys() & of_request("shape", "content").keys() - {"rules", "style", "prompt"}:
         given = {"form": "line5", **({} if removed else {"rules": "none"}), **given}
-    request = Request(**given)
-    spec = resolve(request)
-    check_parallel_model(options, [spec.strategy])
-    if request.n > _MOST_ROWS:
-        raise PoetgenError(f"A trace takes -n up to {_MOST_ROWS}.")
+    given.setdefault("seed", new_seed())
+    requests = [Request(**each) for each in share_options(chosen, given)]
+    specs = [resolve(request) for request in requests]
+    check_parallel_model(options, [spec.strategy for spec in specs])
+    if specs[0].n > _MOST_POEMS:
+        raise PoetgenError(f"A trace takes -n up to {_MOST_POEMS}.")
     if step and (as_json or html):
         raise PoetgenError("--step has no effect with --json or --html. Remove one.")
     terminal.check_writable(html, (".html", ".htm"), force)
-    result = load_poet(options).write(spec, explain=True)
-    traced = result.trace
-    assert traced
-    traced.title = request.title or ""
+
+    poet = load_poet(options)
+    if lesson_wanted:
+        lesson = find_lesson(poet, requests[0])
+        given["title"], specs = lesson.title, [resolve(replace(requests[0], title=lesson.title))]
+        terminal.say(f"A search over titles chose {lesson.title}, where the winner starts at rank {lesson.first_rank}.")
+    results = [poet.write(spec, explain=True) for spec in specs]
+    traces = [replace(each.trace, title=given.get("title") or each.trace.title) for each in results if each.trace]
+    command = _command(traces, given, options)
+
     if html:
         from poetgen.render.page import trace_page
 
-        terminal.write_file(html, trace_page(traced))
+        terminal.write_file(html, trace_page(traces, command))
         terminal.say(f"Wrote {html}")
     if as_json:
-        for record in traced.steps or traced.rounds:
-            terminal.emit_json(asdict(record) | {"seed": result.seed})
+        _emit(traces, command)
     else:
-        _show(traced, removed, step, tables=not html)
-    for note in (*result.notes, *result.poems[0].notes):
+        _show(traces, command, removed, step, tables=not html)
+    for note in dict.fromkeys(note for each in results for note in (*each.notes, *each.poems[0].notes)):
         terminal.say(note)
-    if as_json and request.seed is None:
-        terminal.say(f"--seed {result.seed}")
+    if as_json and options["seed"] is None:
+        terminal.say(f"--seed {given['seed']}")
 
 
-def _show(traced: Trace, removed: bool, stepping: bool, tables: bool) -> None:
-    from poetgen.render.trace import legend, panels, side_by_side
+def _command(traces: list[Trace], given: dict[str, Any], options: dict[str, Any]) -> str:
+    """That gives the same traces."""
+    words = traces[0].arguments
+    if len(traces) > 1:
+        shared = {"strategy": ",".join(each.strategy for each in traces), **given}
+        words = [word for name, value in shared.items() for word in as_arguments(name, value)]
+    words = words + [word for name in MACHINERY for word in as_arguments(name, options[name])]
+    return " ".join(["poetgen trace", *map(terminal.quoted, words)])
+
+
+def _emit(traces: list[Trace], command: str) -> None:
+    """A trace's first object also introduces it, and its last sums it up."""
+    for each in traces:
+        records = [asdict(step) | {"strategy": each.strategy, "seed": each.seed} for step in each.steps or each.rounds]
+        records[0] |= {"command": command, "explanation": each.explanation, "columns": list(map(asdict, each.columns))}
+        records[-1] |= {"poem": each.poem, "summary": each.summary}
+        for record in records:
+            terminal.emit_json(record)
+
+
+def _show(traces: list[Trace], command: str, removed: bool, stepping: bool, tables: bool) -> None:
+    from poetgen.render.trace import conclusion, introduction, screens
 
     console = terminal.results()
-    console.print(traced.options)
+    console.print(command, soft_wrap=True)
     if tables:
-        console.print(legend(traced), end="\n\n")
-        items = panels(traced, console.width, removed)
-        for number, item in enumerate(items if stepping else side_by_side(console, items)):
+        console.print(introduction(traces))
+        for number, screen in enumerate(screens(console, traces, removed, step_by_step=stepping)):
             if stepping and number and _next_key().lower() == "q":
                 return
-            console.print(item)
-            console.print()
-    console.print(traced.poem, style="bold")
-    for line in traced.summary:
-        console.print(line)
+            console.print(screen)
+    console.print(conclusion(traces))
 
 
 def _next_key() -> str:

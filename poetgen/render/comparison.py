@@ -2,6 +2,7 @@
 
 import csv
 import io
+import re
 from collections import defaultdict
 from typing import Any
 
@@ -41,13 +42,18 @@ def comparison_table(outcomes: list[Outcome], width: int, show_all: bool = False
         cells = [_cell(outcome.measures.get(name), name, wide=width >= 130) for name in measured]
         table.add_row(Text(outcome.name), *cells)
         poems = outcome.poems if show_all else [outcome.sample]
-        samples.add_row(Text(outcome.name), Text("\n".join(poem.replace("\n", "") for poem in poems)))
+        samples.add_row(Text(outcome.name), Text("\n".join(one_row(poem) for poem in poems)))
         if show_all:
             samples.add_row()
     note = "Means over the requests, with 95% intervals. Diversity is among one request's draws, repeats included."
     if any(outcome.requests == 1 for outcome in outcomes):
         note += "\nA row with no interval comes from one search."
     return Group(table, Text(note, "dim"), Text(), samples)
+
+
+def one_row(text: str) -> str:
+    """Verse has a mark before each break, and needs nothing in its place."""
+    return re.sub(r"(?<=[，。、])\n", "", text).replace("\n", "↵")
 
 
 def _cell(value: Estimate | None, name: str, wide: bool) -> Text:
@@ -70,7 +76,7 @@ def outcome_json(outcome: Outcome) -> dict[str, Any]:
     for name in MEASURES:
         value = outcome.measures.get(name) or (None, None, None)
         record |= dict(zip((name, f"{name}_low", f"{name}_high"), value, strict=True))
-    return record | {"sample": outcome.sample.replace("\n", ""), "model": outcome.model}
+    return record | {"sample": one_row(outcome.sample), "model": outcome.model}
 
 
 def _as_text(cell: Any) -> Any:

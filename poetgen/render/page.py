@@ -9,8 +9,8 @@ from poetgen.search.trace import Trace
 _CANDIDATES_KEPT = 12
 
 
-def trace_page(trace: Trace) -> str:
-    record = asdict(trace)
+def trace_page(traces: list[Trace], command: str) -> str:
+    record = asdict(traces[0]) | {"options": command}
     for row in (row for step in record["steps"] for row in step["rows"] if row["candidates"]):
         row["kept"], row["candidates"] = len(row["candidates"]), row["candidates"][:_CANDIDATES_KEPT]
     # With < escaped no text can end the script, and the page puts text in only as text nodes.

@@ -1,9 +1,11 @@
 """A trace as Rich tables. Every mark is also a plain character, so that none is lost without colour."""
 
 from collections.abc import Iterator
-from itertools import accumulate
+from itertools import accumulate, zip_longest
 
 from rich import box
+from rich.cells import cell_len
+from rich.columns import Columns
 from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
@@ -13,21 +15,38 @@ from poetgen.search.trace import Round, Row, Trace, TraceStep
 GROUP_COLOURS = ("cyan", "magenta", "yellow", "blue", "red", "bright_cyan", "bright_magenta", "bright_yellow")
 _CANDIDATES_SHOWN = 8
 _PUSHED_OUT_SHOWN = 6
+_LEAST_ROOM = 6
 _GAP = 2
 
 
-def legend(trace: Trace) -> Text:
-    if trace.rounds:
-        return Text(
-            "^ hidden in this round   above: what it replaced   below: its confidence, in %",
-            "dim",
-        )
-    marks = ["* the winner's path", "x about to be pruned", "new character apart"]
-    if trace.steps[0].rows[0].candidates:
+def introduction(traces: list[Trace]) -> Group:
+    """What each strategy does, and what the marks mean."""
+    steps = [step for trace in traces for step in trace.steps]
+    marks = ["* the winner's path", "x about to be pruned", "new character apart"] if steps else []
+    if any(row.candidates for step in steps for row in step.rows):
         marks.append("> drawn")
-    if any(step.pushed_out for step in trace.steps):
+    if any(step.pushed_out for step in steps):
         marks.append("- pushed out by its penalty")
-    return Text("   ".join(marks), "dim")
+    if any(row.ended for step in steps for row in step.rows):
+        marks.append("$ ended")
+    if any(trace.rounds for trace in traces):
+        marks += ["^ hidden in this round", "above: what it replaced", "below: its confidence, in %"]
+    explanations = [Text(f"{trace.explanation}\n") for trace in traces if trace.explanation]
+    return Group(Text(), *explanations, Columns([Text(mark, "dim") for mark in marks], padding=(0, 3)), Text())
+
+
+def conclusion(traces: list[Trace]) -> Text:
+    parts = []
+    for trace in traces:
+        heading = [Text(f"{trace.strategy}:")] if len(traces) > 1 else []
+        poem = Text(trace.poem if trace.lengths else visible(trace.poem), "bold")
+        parts.append(Text("\n").join([*heading, poem, *(Text(visible(line)) for line in trace.summary)]))
+    return Text("\n\n").join(parts)
+
+
+def visible(text: str) -> str:
+    """A token can hold a line break, or a code that would act on the terminal."""
+    return "".join("↵" if each == "\n" else each if each.isprintable() else "�" for each in text)
 
 
 def _punctuated(trace: Trace, text: str) -> str:
@@ -37,7 +56,10 @@ def _punctuated(trace: Trace, text: str) -> str:
 
 def _tail(text: str, room: int) -> str:
     """The end of a prefix, in `room` columns."""
-    return text if 2 * len(text) <= room else ".." + text[len(text) - max(0, room // 2 - 1) :]
+    if cell_len(text) <= room:
+        return text
+    kept = sum(width <= room - 2 for width in accumulate(map(cell_len, reversed(text))))
+    return ".." + text[len(text) - kept :]
 
 
 def _table(title: str | None, headers: list[str], text_columns: tuple[int, ...]) -> Table:
@@ -49,22 +71,23 @@ def _table(title: str | None, headers: list[str], text_columns: tuple[int, ...])
     return table
 
 
-def step_table(trace: Trace, step: TraceStep, width: int, show_removed: bool) -> Group:
+def step_table(trace: Trace, step: TraceStep, name: str, width: int, show_removed: bool) -> Group:
     def cells(row: Row) -> list[str]:
         return [f"{row.values[column.name]:.{column.decimals}f}" for column in trace.columns]
 
     everything = [[column.header for column in trace.columns], *map(cells, step.rows + step.pushed_out)]
-    room = width - 10 - sum(max(map(len, column)) + 1 for column in zip(*everything, strict=True))
+    figures = sum(max(map(len, column)) + 1 for column in zip(*everything, strict=True))
+    room = max(_LEAST_ROOM, width - 8 - figures - max((cell_len(row.new) for row in step.rows), default=0))
     grouped = any(column.name == "group" for column in trace.columns)
-    table = _table(f"step {step.step}", ["slot", "prefix", *everything[0]], text_columns=(1,))
+    table = _table(f"step {step.step}{name}", ["slot", "prefix", *everything[0]], text_columns=(1,))
     for slot, row in enumerate(step.rows):
         colour = GROUP_COLOURS[row.group % len(GROUP_COLOURS)] if grouped else ""
         style = f"{colour or 'green'} bold" if row.winner else f"{colour} dim" if row.pruned else colour
-        mark = "*" if row.winner else "x" if row.pruned else " "
-        prefix = _prefix(trace, row.text.removesuffix(row.new), room).append(row.new, "bold underline")
+        mark = "*" if row.winner else "$" if row.ended else "x" if row.pruned else " "
+        prefix = _prefix(trace, row.text.removesuffix(row.new), room).append(visible(row.new), "bold underline")
         table.add_row(f"{mark} {slot:2}", prefix, *cells(row), style=style.strip())
     for row in step.pushed_out[:_PUSHED_OUT_SHOWN]:
-        prefix = _prefix(trace, row.text.removesuffix(row.new), room).append(row.new, "strike")
+        prefix = _prefix(trace, row.text.removesuffix(row.new), room).append(visible(row.new), "strike")
         table.add_row("-   ", prefix, *cells(row), style="red")
     if more := step.pushed_out[_PUSHED_OUT_SHOWN:]:
         table.add_row("-   ", f"{len(more)} more", style="red")
@@ -73,7 +96,7 @@ def step_table(trace: Trace, step: TraceStep, width: int, show_removed: bool) ->
     if show_removed and step.removed:
         removed = _table(None, ["removed", "p", "rule"], text_columns=(0, 2))
         for each in step.removed:
-            text = _prefix(trace, each.prefix, 10).append(f"[{each.character}]", "red")
+            text = _prefix(trace, each.prefix, 10).append(f"[{visible(each.character)}]", "red")
             why = f"{each.rule}: needs {each.needed}" if each.needed else each.rule
             removed.add_row(text, f"{each.probability:.3f}", Text(why))
         parts += [Text(), removed]
@@ -81,7 +104,7 @@ def step_table(trace: Trace, step: TraceStep, width: int, show_removed: bool) ->
 
 
 def _prefix(trace: Trace, text: str, room: int) -> Text:
-    return Text(f"{_tail(_punctuated(trace, text), room)} " if text else "")
+    return Text(f"{_tail(visible(_punctuated(trace, text)), room)} " if text else "")
 
 
 def _candidates(slot: int, row: Row) -> Table:
@@ -90,16 +113,18 @@ def _candidates(slot: int, row: Row) -> Table:
     for rank, (character, probability) in enumerate(kept, 1):
         drawn = character == row.drawn
         if drawn or rank <= _CANDIDATES_SHOWN:
-            text = Text(f"{'>' if drawn else ' '} {rank:4} {character}")
+            text = Text(f"{'>' if drawn else ' '} {rank:4} {visible(character)}")
             table.add_row(text, f"{probability:.3f}", style="bold green" if drawn else "")
     if rest := [p for character, p in kept[_CANDIDATES_SHOWN:] if character != row.drawn]:
         table.add_row(f"  {len(rest):4} more", f"{sum(rest):.3f}", style="dim")
     return table
 
 
-def round_table(trace: Trace, draft: Round) -> Group:
+def round_table(trace: Trace, draft: Round, name: str) -> Group:
     """Each line, with what the round replaced above it and the confidences below."""
-    rows = [Text(f"round {draft.step}" if draft.z is None else f"round {draft.step}, z = {draft.z}", "bold")]
+    rows = [Text(f"round {draft.step}{name}", "bold")]
+    if draft.z is not None and draft.step == 1:
+        rows[0].append(f"  z = {draft.z}")
     for start, length in zip(accumulate(trace.lengths, initial=0), trace.lengths, strict=False):
         above, text, below = Text(), Text(), Text()
         for at in range(start, start + length):
@@ -112,10 +137,17 @@ def round_table(trace: Trace, draft: Round) -> Group:
     return Group(*rows)
 
 
-def panels(trace: Trace, width: int, show_removed: bool) -> list[Group]:
-    return [step_table(trace, step, width, show_removed) for step in trace.steps] + [
-        round_table(trace, draft) for draft in trace.rounds
-    ]
+def screens(console: Console, traces: list[Trace], show_removed: bool, step_by_step: bool) -> Iterator[Group]:
+    """One trace's steps run across the terminal. Of several traces, each step's tables stand side by side."""
+    share = console.width if len(traces) == 1 else (console.width - _GAP) // 2
+    columns = []
+    for trace in traces:
+        name = f" · {trace.strategy}" if len(traces) > 1 else ""
+        tables = [step_table(trace, step, name, share, show_removed) for step in trace.steps]
+        columns.append(tables + [round_table(trace, draft, name) for draft in trace.rounds])
+    steps = [[table for table in tables if table] for tables in zip_longest(*columns)]
+    for tables in steps if step_by_step or len(traces) > 1 else columns:
+        yield Group(*(part for band in side_by_side(console, tables) for part in (band, Text())))
 
 
 def side_by_side(console: Console, items: list[Group]) -> Iterator[Table]:

@@ -23,7 +23,11 @@ def hold_ended(logp: Floats, legal: Mask, last: Step, end: int) -> Floats:
 def rows_that_end(step: Step, end: int) -> Step | None:
     """The step, with only those rows alive that wrote the end token."""
     ending = step.choice.alive & (step.choice.token == end)
-    return replace(step, choice=replace(step.choice, key=np.where(ending, step.choice.key, np.inf))) if ending.any() else None
+    return (
+        replace(step, choice=replace(step.choice, key=np.where(ending, step.choice.key, np.inf)))
+        if ending.any()
+        else None
+    )
 
 
 def has_ended(search: Search, steps: list[Step]) -> bool:

@@ -1,10 +1,10 @@
 """Group beam search (Vijayakumar et al. 2018), with the paper's four diversity functions."""
 
 from collections import defaultdict
-from itertools import zip_longest
-from operator import attrgetter
 from collections.abc import Callable
 from dataclasses import dataclass
+from itertools import zip_longest
+from operator import attrgetter
 from typing import Any, Self
 
 import numpy as np
@@ -141,7 +141,9 @@ class GroupBeam(BeamStrategy):
         groups = defaultdict(list)
         for poem in super().finish(ending, search):
             groups[poem.details["group"]].append(poem)
-        return [poem for rank in zip_longest(*groups.values()) for poem in sorted(filter(None, rank), key=attrgetter("key"))]
+        return [
+            poem for rank in zip_longest(*groups.values()) for poem in sorted(filter(None, rank), key=attrgetter("key"))
+        ]
 
     def shortfall(self, found: int, wanted: int, candidates: list[Candidate]) -> str:
         if found < min(len(candidates), self.beam_size):

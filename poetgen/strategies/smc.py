@@ -1,4 +1,4 @@
-"""Sequential Monte Carlo (Lew et al. 2023; Loula et al. 2025): sampling from the model, given that the poem is legal."""
+"""Sequential Monte Carlo (Lew et al. 2023; Loula et al. 2025): sampling from the model, given a legal poem."""
 
 from dataclasses import dataclass
 

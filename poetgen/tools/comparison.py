@@ -61,6 +61,9 @@ def _run(poet: Poet, spec: Spec) -> Task:
 def _measure(task: Task) -> Figures:
     """Of the raw draws: dropping the repeats first would hide what a strategy lacks in diversity."""
     spec, model, index = task.spec, task.model, task.model.lines
+    if spec.free:  # a token counts as a character
+        texts = [["".join(map(chr, draw.tokens))] for draw in task.draws]
+        return {"cost": fmean(draw.cost / len(draw.tokens) for draw in task.draws)} | _diversity(texts)
     poems = [spec.form.split(task.spell(draw.tokens)) for draw in task.draws]
     cost = sum(draw.cost for draw in task.draws)
     figures = {

@@ -8,6 +8,7 @@ from poetgen.errors import PoetgenError
 from poetgen.options import choose, flag, options_of
 from poetgen.parts import registered
 from poetgen.request import Request
+from poetgen.resolving.free import asks_for_text
 from poetgen.resolving.resolve import resolve
 from poetgen.scorers.base import Scorer
 from poetgen.search.drafting import Drafting
@@ -22,7 +23,7 @@ SUBJECTS = (
     "春日 秋夜 送别 梅花 山居 夜雨 江上 边塞 怀古 中秋 雪 思乡 渔父 登楼 荷花 山寺 闺怨 田家 柳 月 旅夜 饮酒 竹 早行"
 ).split()
 _SYMBOLS = {"γ": "gamma", "λ": "diversity", "lambda": "diversity", "m": "groups", "p": "top_p", "k": "top_k"}
-_SUBJECT_OPTIONS = ("title", "about", "keywords", "occasion", "prompt")
+_SUBJECT_OPTIONS = ("title", "about", "keywords", "occasion")
 
 Entrant = type[Strategy] | Strategy
 
@@ -59,38 +60,59 @@ def sweeps() -> dict[str, tuple[Any, ...]]:
     return {each.name: each.sweep for each in declared if each.sweep}
 
 
+def share_options(chosen: Sequence[str | Strategy], options: dict[str, Any]) -> list[dict[str, Any]]:
+    """For each strategy, the options of its request."""
+    entrants = _entrants(chosen)
+    if len(entrants) == 1:
+        return [options | {"strategy": _as_given(entrants[0])}]
+    return [_own(entrant, entrants, options) for entrant in entrants]
+
+
 def plan(
     chosen: Sequence[str | Strategy], options: dict[str, Any], count: int, sweep: str | None, parallel: bool = True
 ) -> list[Contender]:
-    """Each strategy option goes to the strategies that use it, and is an error if none does."""
-    entrants = _entrants(chosen) or [
-        each for each in strategies().values() if parallel or not issubclass(each, Drafting)
-    ]
-    known = {name for each in (*strategies().values(), *entrants) for name in options_of(_class(each))}
-    given = {name: value for name, value in options.items() if name in known and value is not None}
-    requests = _requests({name: value for name, value in options.items() if name not in known}, count)
-    swept, values = _sweep(sweep, entrants, given) if sweep else ("", [])
+    """With none chosen, every strategy that can run. `parallel` says whether there is a bidirectional model."""
+    options = {name: value for name, value in options.items() if value is not None}
+    options.setdefault("seed", new_seed())
+    entrants = _entrants(chosen) or _every_strategy(asks_for_text(Request(**options)), parallel)
+    swept, values = _sweep(sweep, entrants, options) if sweep else ("", [])
+    if swept and not _users(swept, entrants):
+        raise PoetgenError(f"{flag(swept)} has no effect on {', '.join(each.name for each in entrants)}. Remove it.")
     if swept and not chosen:
         entrants = [each for each in _users(swept, entrants) if each.name != DEFAULT] or _users(swept, entrants)
-    for name in filter(None, (*given, swept)):
-        if not _users(name, entrants):
-            raise PoetgenError(f"{flag(name)} has no effect on {', '.join(each.name for each in entrants)}. Remove it.")
-
     contenders = []
     for entrant in entrants:
-        own = {name: value for name, value in given.items() if entrant in _users(name, entrants)}
         twins = [each for each in entrants if each.name == entrant.name]
         label = " ".join(entrant.arguments()) if isinstance(entrant, Strategy) and len(twins) > 1 else ""
-        own["strategy"] = entrant if isinstance(entrant, Strategy) else entrant.name
-        if not entrant.takes_scorers and any(each.takes_scorers for each in entrants):
-            own |= _without_scorers()
         for value in values if entrant in _users(swept, entrants) else [None]:
-            varied = {} if value is None else {swept: value}
-            specs = _specs([replace(request, **own, **varied) for request in requests])
-            contenders.append(
-                Contender(entrant.name, specs, label if value is None else f"{label} {swept}={value}".strip())
-            )
+            request = Request(**_own(entrant, entrants, options | ({swept: value} if swept else {})))
+            varied = label if value is None else f"{label} {swept}={value}".strip()
+            contenders.append(Contender(entrant.name, _specs(request, count), varied))
     return contenders
+
+
+def _every_strategy(text: bool, parallel: bool) -> list[Entrant]:
+    if text:
+        return [each for each in strategies().values() if each().writes_text]
+    return [each for each in strategies().values() if parallel or not issubclass(each, Drafting)]
+
+
+def _own(entrant: Entrant, entrants: list[Entrant], options: dict[str, Any]) -> dict[str, Any]:
+    """A strategy's option goes to the strategies that use it, and is an error if none does."""
+    of_strategies = {name for each in (*strategies().values(), *entrants) for name in options_of(_class(each))}
+    takers = {name: _users(name, entrants) for name in of_strategies}
+    of_scorers = ["scorers", *(name for each in registered(Scorer).values() for name in options_of(each))]
+    takers |= {name: [each for each in entrants if each.takes_scorers] for name in of_scorers}
+    takers["length_penalty"] = [each for each in entrants if each.pools]
+    for name in options:
+        if not takers.get(name, entrants):
+            raise PoetgenError(f"{flag(name)} has no effect on {', '.join(each.name for each in entrants)}. Remove it.")
+    own = {name: value for name, value in options.items() if entrant in takers.get(name, entrants)}
+    return own | {"strategy": _as_given(entrant)}
+
+
+def _as_given(entrant: Entrant) -> str | Strategy:
+    return entrant if isinstance(entrant, Strategy) else entrant.name
 
 
 def _class(entrant: Entrant) -> type[Strategy]:
@@ -116,10 +138,6 @@ def _users(name: str, entrants: list[Entrant]) -> list[Entrant]:
     return [each for each, option in declared if not option.extra] or [each for each, _ in declared]
 
 
-def _without_scorers() -> dict[str, None]:
-    return dict.fromkeys(["scorers", *(name for each in registered(Scorer).values() for name in options_of(each))])
-
-
 def _sweep(text: str, entrants: list[Entrant], given: dict[str, Any]) -> tuple[str, list[str]]:
     name, _, listed = text.replace("，", ",").partition("=")
     name = name.strip().lower().replace("-", "_").lstrip("_")
@@ -134,20 +152,15 @@ def _sweep(text: str, entrants: list[Entrant], given: dict[str, Any]) -> tuple[s
     return name, values
 
 
-def _requests(options: dict[str, Any], count: int) -> list[Request]:
-    request = Request(**options)
+def _specs(request: Request, count: int) -> tuple[Spec, ...]:
+    """A strategy that draws nothing gives the same poems under any seed. To repeat its search would fake precision."""
     if count < 1:
         raise PoetgenError("--requests must be 1 or more.")
-    seed = new_seed() if request.seed is None else request.seed
-    titles = [request.title] if request.given(*_SUBJECT_OPTIONS) else SUBJECTS
-    return [
-        replace(request, title=titles[index % len(titles)], seed=derive_seed(seed, index)) for index in range(count)
-    ]
-
-
-def _specs(requests: list[Request]) -> tuple[Spec, ...]:
-    """A strategy that draws nothing gives the same poems under any seed, and repeating it would only fake precision."""
-    specs = [resolve(request) for request in requests]
-    if specs[0].strategy.random:
-        return tuple(specs)
-    return tuple({spec.title: spec for spec in specs}.values())
+    titles = [request.title] if request.given(*_SUBJECT_OPTIONS) or asks_for_text(request) else SUBJECTS
+    specs = []
+    for index in range(count):
+        seed = derive_seed(request.seed or 0, index)
+        specs.append(resolve(replace(request, title=titles[index % len(titles)], seed=seed)))
+        if not specs[0].strategy.random and len(specs) == len(titles):
+            break
+    return tuple(specs)

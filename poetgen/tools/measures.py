@@ -48,4 +48,4 @@ def overlap(poems: Sequence[Lines]) -> float:
 def shared_prefix(poems: Sequence[Lines]) -> float:
     """The mean, over pairs of poems, of the share of the poem before the two first differ."""
     texts = ["".join(lines) for lines in poems]
-    return fmean(len(commonprefix(pair)) / len(pair[0]) for pair in combinations(texts, 2))
+    return fmean(len(commonprefix(pair)) / max(map(len, pair)) for pair in combinations(texts, 2))
