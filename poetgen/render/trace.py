@@ -49,6 +49,10 @@ def visible(text: str) -> str:
     return "".join("↵" if each == "\n" else each if each.isprintable() else "�" for each in text)
 
 
+def _token(text: str) -> str:
+    return visible(text).replace(" ", "·")
+
+
 def _punctuated(trace: Trace, text: str) -> str:
     marks = dict(zip(accumulate(trace.lengths), trace.marks, strict=True))
     return "".join(character + marks.get(end, "") for end, character in enumerate(text, 1))
@@ -84,10 +88,10 @@ def step_table(trace: Trace, step: TraceStep, name: str, width: int, show_remove
         colour = GROUP_COLOURS[row.group % len(GROUP_COLOURS)] if grouped else ""
         style = f"{colour or 'green'} bold" if row.winner else f"{colour} dim" if row.pruned else colour
         mark = "*" if row.winner else "$" if row.ended else "x" if row.pruned else " "
-        prefix = _prefix(trace, row.text.removesuffix(row.new), room).append(visible(row.new), "bold underline")
+        prefix = _prefix(trace, row.text.removesuffix(row.new), room).append(_token(row.new), "bold underline")
         table.add_row(f"{mark} {slot:2}", prefix, *cells(row), style=style.strip())
     for row in step.pushed_out[:_PUSHED_OUT_SHOWN]:
-        prefix = _prefix(trace, row.text.removesuffix(row.new), room).append(visible(row.new), "strike")
+        prefix = _prefix(trace, row.text.removesuffix(row.new), room).append(_token(row.new), "strike")
         table.add_row("-   ", prefix, *cells(row), style="red")
     if more := step.pushed_out[_PUSHED_OUT_SHOWN:]:
         table.add_row("-   ", f"{len(more)} more", style="red")
@@ -96,7 +100,7 @@ def step_table(trace: Trace, step: TraceStep, name: str, width: int, show_remove
     if show_removed and step.removed:
         removed = _table(None, ["removed", "p", "rule"], text_columns=(0, 2))
         for each in step.removed:
-            text = _prefix(trace, each.prefix, 10).append(f"[{visible(each.character)}]", "red")
+            text = _prefix(trace, each.prefix, 10).append(f"[{_token(each.character)}]", "red")
             why = f"{each.rule}: needs {each.needed}" if each.needed else each.rule
             removed.add_row(text, f"{each.probability:.3f}", Text(why))
         parts += [Text(), removed]
@@ -113,7 +117,7 @@ def _candidates(slot: int, row: Row) -> Table:
     for rank, (character, probability) in enumerate(kept, 1):
         drawn = character == row.drawn
         if drawn or rank <= _CANDIDATES_SHOWN:
-            text = Text(f"{'>' if drawn else ' '} {rank:4} {visible(character)}")
+            text = Text(f"{'>' if drawn else ' '} {rank:4} {_token(character)}")
             table.add_row(text, f"{probability:.3f}", style="bold green" if drawn else "")
     if rest := [p for character, p in kept[_CANDIDATES_SHOWN:] if character != row.drawn]:
         table.add_row(f"  {len(rest):4} more", f"{sum(rest):.3f}", style="dim")
