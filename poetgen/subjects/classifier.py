@@ -6,25 +6,31 @@ from functools import cache
 
 from poetgen.corpus.labels import MOODS, OCCASIONS
 from poetgen.subjects.negation import Negations
-from poetgen.subjects.tables import cues, moods, people, rows, things
+from poetgen.subjects.tables import cue_patterns, cues, moods, people, rows, things
 from poetgen.subjects.wording import mentions
 from poetgen.text.script import HAN_RUN
 
 LABELS = (*OCCASIONS, *MOODS)
-_STRONG, _WEAK, _MOOD_SIGN = 4.0, 1.5, 2.0
+STRONG, _WEAK, _FAINT, _MOOD_SIGN = 5.0, 2.2, 1.2, 2.5  # votes, in logits
+_FADING = 0.6
 
 
 def cue_votes(text: str) -> dict[str, float]:
-    """Each cue after an occasion's best counts half as much as the one before."""
-    found = [(word, occasion, strong) for word, occasion, strong in cues() if word in text]
-    # 结婚纪念 is no wedding, and 中秋 is not just autumn.
-    whole = {mention.word for mention in mentions(text, {word for word, _, _ in found})}
+    """Each cue after an occasion's best counts for less than the one before."""
+    found = [cue for cue in cues() if cue[0] in text]
+    # A cue inside a longer one is part of that: 结婚纪念 is no wedding, and 中秋 is not just autumn.
+    words = {word for word, _, _ in found}
+    strengths = [
+        (STRONG if strong else _WEAK if len(word) > 1 else _FAINT, occasion)
+        for word, occasion, strong in found
+        if not any(word != other and word in other and text.count(word) == text.count(other) for other in words)
+    ]
+    strengths += [(STRONG if strong else _WEAK, of) for pattern, of, strong in cue_patterns() if pattern.search(text)]
     votes: dict[str, float] = {}
     seen: Counter[str] = Counter()
-    for word, occasion, strong in sorted(found, key=lambda cue: not cue[2]):
-        if word in whole or (strong and not any(word in other for other in whole)):
-            votes[occasion] = votes.get(occasion, 0.0) + (_STRONG if strong else _WEAK) / 2 ** seen[occasion]
-            seen[occasion] += 1
+    for strength, occasion in sorted(strengths, reverse=True):
+        votes[occasion] = votes.get(occasion, 0.0) + strength * _FADING ** seen[occasion]
+        seen[occasion] += 1
     return votes
 
 
@@ -37,7 +43,7 @@ def evidence(negations: Negations) -> tuple[dict[str, float], list[str]]:
     """The votes for labels, and the features for the model."""
     text = negations.rest
     votes = cue_votes(text)
-    features = [f"cue:{occasion}{'!' if vote >= _STRONG else ''}" for occasion, vote in votes.items()]
+    features = [f"cue:{occasion}{'!' if vote >= STRONG else ''}" for occasion, vote in votes.items()]
     if not votes:
         features.append("cue:")
     for mood in shown_moods(text):

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from poetgen.corpus.title_labels import occasion_of_title
 from poetgen.errors import PoetgenError
-from poetgen.subjects.classifier import cue_votes, shown_moods
+from poetgen.subjects.classifier import STRONG, cue_votes, shown_moods
 from poetgen.subjects.names import is_name
 from poetgen.subjects.recipient import find_age, find_person
 from poetgen.subjects.sentence import CONGRATULATIONS, SAD, Understanding, named_things, understand
@@ -111,7 +111,7 @@ def _read_acrostic(acrostic: str, occasion: str, name: str) -> Understanding:
 
 def _settled_occasion(text: str) -> str:
     votes = cue_votes(text)
-    return next((occasion for occasion, vote in votes.items() if vote == max(votes.values()) and vote >= 4), "")
+    return next((occasion for occasion, vote in votes.items() if vote == max(votes.values()) and vote >= STRONG), "")
 
 
 def _is_message(acrostic: str) -> bool:

@@ -1,5 +1,6 @@
 """The tables in data/subjects."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 from functools import cache
@@ -80,6 +81,17 @@ def cues() -> list[tuple[str, str, bool]]:
         for occasion, strong, weak in rows("cues.tsv")
         for cell in (strong, weak)
         for word in phrases(cell)
+    ]
+
+
+@cache
+def cue_patterns() -> list[tuple[re.Pattern[str], str, bool]]:
+    """As `cues`, for turns of phrase."""
+    someone = "[父母爸妈爹娘爷奶公婆姥叔伯舅姨姑哥姐弟妹儿女子妻夫伴师友学事蜜导他她你]"
+    number = r"(?:\d+|[一二两三四五六七八九十百几半]+)"
+    return [
+        (re.compile(pattern.replace("NUMBER", number).replace("SOMEONE", someone)), occasion, strength == "strong")
+        for occasion, strength, pattern in rows("patterns.tsv")
     ]
 
 

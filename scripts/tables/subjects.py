@@ -18,9 +18,9 @@ from poetgen.subjects.sentence import understand
 from poetgen.subjects.tables import FOLDER, rows
 from poetgen.subjects.wording import plain
 
-STEPS = 150
+STEPS = 60
 RATE = 0.1
-DECAY = 0.3  # of the squared weights, against the summed loss
+DECAY = 1.0  # of the squared weights, against the summed loss
 SMALLEST_WEIGHT = 0.05
 FOLDS = 5
 INVERTED = {("忧伤", "喜悦"), ("喜悦", "忧伤")}
