@@ -54,6 +54,8 @@ def written_by_poetgen(path: Path) -> bool:
         end = file.read()
     if path.suffix.lower() == ".csv":
         return start.startswith(_CSV_HEADER)
+    if path.suffix.lower() == ".png":
+        return SIGNATURE.encode() in start
     return end.rstrip().endswith(SIGNATURE.encode())
 
 

@@ -1,12 +1,15 @@
 """A generated poem."""
 
+import re
 from dataclasses import dataclass, field
 from typing import Any
 
 from poetgen.spec import Spec
-from poetgen.text.script import simplify, simplify_given
+from poetgen.subjects.titles import naming_word
+from poetgen.text.script import simplify
 from poetgen.text.traditional import to_traditional
 from poetgen.verse.checker import check
+from poetgen.verse.form import Form
 
 
 @dataclass
@@ -19,6 +22,9 @@ class Poem:
     token_ids: list[int]  # all that the model read
     scored: list[int]  # the indices in token_ids of the poem's characters
     text: str  # punctuated, and laid out in rows
+    title: str = ""  # the user's, or a fitting one
+    occasion: str = ""
+    mood: str = ""
     notes: list[str] = field(default_factory=list)  # rules that the user's own characters break
     details: dict[str, Any] = field(default_factory=dict)  # the strategy's own figures: key, penalty, group, weight
 
@@ -30,15 +36,32 @@ class Poem:
 
 
 def display(spec: Spec, text: str) -> str:
-    """The text, or a prefix of it, in the script that was asked for. The user's characters stay theirs."""
-    if not spec.typed and not spec.traditional:
-        return text
-    typed = "".join(spec.typed.get(position, "_") for position in range(spec.form.size))
-    given = simplify_given(typed)
+    """The text, or a prefix of it, in the script that was asked for. The user's characters stay as typed."""
+    own = dict(spec.typed)
+    for target, source in spec.form.echoed_positions().items():
+        if source in own:
+            own.setdefault(target, own[source])
+    for start, line in zip(spec.form.starts, spec.form.split(text), strict=False):
+        for word, typed in spec.typed_keywords.items():
+            for found in re.finditer(word, line):
+                own = dict(enumerate(typed, start + found.start())) | own
     if spec.traditional:
         text = "".join(map(to_traditional, spec.form.split(text)))
-        given = typed if given != typed else "".join(c if c != simplify(c) else "_" for c in typed)
-    return "".join(ours if theirs == "_" else theirs for ours, theirs in zip(text, given, strict=False))
+    return "".join(own.get(position, character) for position, character in enumerate(text))
+
+
+def poem_title(spec: Spec, text: str) -> str:
+    """`text` is in the model's script."""
+    if spec.shown_title:
+        return spec.shown_title
+    start = naming_word(spec.form.split(text))
+    return display(spec, text)[start : start + 2]
+
+
+def heading(form: Form, title: str, traditional: bool) -> str:
+    """What stands above a poem: for a 词, the tune and then the title."""
+    tune = to_traditional(form.tune) if traditional else form.tune
+    return f"{tune}·{title}" if tune and not simplify(title).startswith(form.tune) else title
 
 
 def broken_rules(spec: Spec, text: str) -> list[str]:

@@ -41,8 +41,11 @@ class Request:
     allow_repeats: bool = _shape("Let a character come twice.", False)
 
     keywords: tuple[str, ...] = _content("A word that must appear; up to four.", ())
-    title: str | None = _content("What the poem is about.")
-    about: str | None = _content("The subject, as a sentence in modern Chinese.")
+    title: str | None = _content("The poem's title, which steers it.")
+    about: str | None = _content("What it is about and whom it is for, as an everyday sentence in Chinese or English.")
+    occasion: str | None = _content("寿, 婚, 送别, 悼念, 中秋, birthday… Default: from --about or --title.")
+    mood: str | None = _content("喜悦 (glad), 闲适 (calm), 深情 (tender), 豪迈 (bold) or 忧伤 (sad).")
+    avoid: tuple[str, ...] = _content("A word that must not appear; may be repeated.", ())
     acrostic: str | None = _content("One character for each line (藏头).")
     acrostic_at: str | None = _content("head (default), end or diagonal.")
     template: str | None = _content("Fixed characters, with _ ? or □ for a blank. A short one is a beginning.")

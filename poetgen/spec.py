@@ -20,12 +20,15 @@ class Spec:
     excused: frozenset[int] = frozenset()  # fixed positions that need not rhyme: a name cannot be changed
     keywords: tuple[str, ...] = ()
     repeats: bool = False
+    avoid: frozenset[str] = frozenset()  # words and single characters, outside the fixed positions
+    openings: Mapping[int, str] = field(default_factory=dict)  # what makes a word there with the acrostic's character
 
     # What the model is told
     title: str = ""
     style: str = ""
     occasion: str = ""
     mood: str = ""
+    hints: tuple[str, ...] = ()  # words that it is shown as keywords, and need not use
     prompt: str = ""
 
     # How to search. The types of these parts are defined in the layers above.
@@ -39,6 +42,8 @@ class Spec:
 
     # How to show the result
     typed: Mapping[int, str] = field(default_factory=dict)  # the fixed characters as the user typed them
+    typed_keywords: Mapping[str, str] = field(default_factory=dict)  # by their spelling in the model's script
+    shown_title: str = ""  # with none, each poem gets one from its own words
     traditional: bool = False
     notes: tuple[str, ...] = ()
     arguments: tuple[str, ...] = ()  # of a command line that gives the same poems

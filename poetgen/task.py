@@ -12,7 +12,7 @@ from poetgen.engines.bidirectional import BidirectionalModel
 from poetgen.engines.interface import Engine
 from poetgen.engines.prompt import interleave
 from poetgen.errors import ConflictError, PoetgenError
-from poetgen.poem import Poem, broken_rules, display
+from poetgen.poem import Poem, broken_rules, display, poem_title
 from poetgen.resolving.prompt import build_prompt
 from poetgen.search.drafting import Drafting, Drafts
 from poetgen.search.steps import Candidate, Ending
@@ -147,6 +147,9 @@ class Task:
             token_ids=token_ids,
             scored=scored,
             text=form.lay_out(lines),
+            title=poem_title(self.spec, self.spell(candidate.tokens)),
+            occasion=self.spec.occasion,
+            mood=self.spec.mood,
             notes=broken_rules(self.spec, self.spell(candidate.tokens)),
             details={"key": candidate.key, "penalty": candidate.penalty, **candidate.details},
         )

@@ -10,7 +10,6 @@ from poetgen import ConflictError, PoetgenError, Request
 from poetgen.corpus.cleaning import clean
 from poetgen.corpus.readers import read_entries
 from poetgen.paths import DATA
-from poetgen.resolving.about import find_subject
 from poetgen.resolving.template import read_template
 from poetgen.text.script import simplify
 from poetgen.text.traditional import to_traditional
@@ -39,7 +38,7 @@ def test_everything_at_once(tiny_poet, strategy):
 
 
 @pytest.mark.parametrize(
-    ("given", "shown"), [("谁问归期", "谁问归期"), ("龍飛鳳舞", "龙飞凤舞"), ("王鑫𠀀", "王鑫𠀀"), ("沈乾昇", "沈乾昇")]
+    ("given", "shown"), [("谁问归期", "谁问归期"), ("龍飛鳳舞", "龍飛鳳舞"), ("王鑫𠀀", "王鑫𠀀"), ("沈乾昇", "沈乾昇")]
 )
 def test_acrostic_heads(tiny_poet, given, shown):
     (poem,) = tiny_poet.generate(acrostic=given, strategy="beam")
@@ -118,12 +117,6 @@ def test_a_couplet_answers_its_first_line(tiny_poet, strategy, first):
         assert set(above + below) == {"P", "Z"}
     assert not set(first) & set(second)
     assert [first.index(c) for c in first] == [second.index(c) for c in second]
-
-
-def test_about_maps_modern_words_and_says_which(tiny_cli):
-    assert list(find_subject("下班路上看到晚霞，想起老家", 3).used) == ["归途", "晚霞", "故园"]
-    result = tiny_cli("generate", "--about", "下班路上看到晚霞，想起老家", "--seed", 0)
-    assert "老家 → 故园" in result.err and "故园" in result.out and "晚霞" in result.out
 
 
 def test_a_title_steers_the_poem(poet):

@@ -30,7 +30,7 @@ def compose(**options: Any) -> None:
     with contextlib.suppress(ImportError):
         import readline  # noqa: F401  # so that Backspace removes a whole Chinese character
     draft = Draft(load_poet(options), request, spec)
-    terminal.say("\n".join([f"{draft.form.name}  --seed {draft.seed}", *draft.notes, _HELP]))
+    terminal.say("\n".join([f"{draft.form.name}  {spec.shown_title}  --seed {draft.seed}", *draft.notes, _HELP]))
     try:
         _Dialogue(draft).run()
     except (KeyboardInterrupt, EOFError):

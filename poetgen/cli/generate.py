@@ -1,21 +1,24 @@
 """poetgen generate"""
 
+import sys
 from pathlib import Path
 from typing import Annotated, Any
 
 import typer
 
 from poetgen.cli import terminal
+from poetgen.cli.cards import CARD, check_card, write_card
 from poetgen.cli.options import Json, load_poet, takes
 from poetgen.cli.requests import EVERYTHING, check_parallel_model, request_options
 from poetgen.errors import PoetgenError
+from poetgen.poem import heading
 from poetgen.request import Request
 from poetgen.resolving.resolve import resolve
 from poetgen.seeds import new_seed
 from poetgen.tools.rows import read_requests
 
 
-@takes(*EVERYTHING)
+@takes(*EVERYTHING, CARD)
 def generate(
     rows: Annotated[
         Path | None,
@@ -26,7 +29,11 @@ def generate(
     **options: Any,
 ) -> None:
     """Write poems. With no options: one 七绝, a new one each run."""
+    card = {name: options.pop(name) for name in CARD}
+    check_card(card)
     request = Request(**request_options(options))
+    if rows and card["card"]:
+        raise PoetgenError("--card takes one poem, so it cannot go with --input.")
     if rows:
         _generate_many(rows, encoding, options)
         return
@@ -39,11 +46,14 @@ def generate(
         if as_json:
             terminal.emit_json(poem.to_json())
         else:
-            terminal.emit(f"\n{poem.text}" if number else poem.text)
+            above = f"{heading(spec.form, poem.title, spec.traditional)}\n" if sys.stdout.isatty() else ""
+            terminal.emit(f"\n{above}{poem.text}" if number else above + poem.text)
     for note in dict.fromkeys([*result.notes, *(note for poem in result.poems for note in poem.notes)]):
         terminal.say(note)
     if request.seed is None:
         terminal.say(f"--seed {result.seed}")
+    if card["card"]:
+        write_card(card, spec, result.poems[0])
 
 
 def _generate_many(path: Path, encoding: str | None, options: dict[str, Any]) -> None:

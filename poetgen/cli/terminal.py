@@ -88,11 +88,11 @@ def without_collection() -> Iterator[None]:
         gc.enable()
 
 
-def write_file(path: Path, text: str, encoding: str = "utf-8") -> None:
-    if path.suffix.lower() in (".html", ".htm", ".svg"):
+def write_file(path: Path, text: str | bytes, encoding: str = "utf-8") -> None:
+    if isinstance(text, str) and path.suffix.lower() in (".html", ".htm", ".svg"):
         text = f"{text.rstrip()}\n{SIGNATURE}\n"
     try:
-        write_atomically(path, text.encode(encoding, "replace"))
+        write_atomically(path, text.encode(encoding, "replace") if isinstance(text, str) else text)
     except OSError as error:
         raise PoetgenError(f"Cannot write {path}: {error.strerror}.") from error
 

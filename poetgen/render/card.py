@@ -23,7 +23,6 @@ _RUN = re.compile(r"[!-\u052f]+(?: [!-\u052f]+)*|.")  # alphabetic text is turne
 @dataclass(frozen=True)
 class Card:
     lines: Sequence[str]
-    marks: str  # one after each line
     title: str = ""
     dedication: str = ""
     occasion: str = ""
@@ -36,7 +35,7 @@ class Card:
 class _Palette:
     paper: str
     ink: str
-    soft: str  # the dedication and the marks
+    soft: str  # the dedication
     rule: str
     hills: tuple[str, str, str]  # from the furthest
     sun: str
@@ -44,16 +43,22 @@ class _Palette:
     on_seal: str
 
 
-_RICE = _Palette("#f6f0e1", "#26211c", "#6b5d4d", "#cfae96", ("#e9e6d6", "#dbdccb", "#c8cfbf"), "#ecc9ad", "#b5352a", "#f6f0e1")
-_RED = _Palette("#9e1f1c", "#f9e3ae", "#ecc98b", "#c4714a", ("#971c1a", "#8b1817", "#7c1413"), "#c2552f", "#e9c57f", "#8b1817")
-_GREY = _Palette("#f2f2ef", "#222222", "#5c5c5c", "#b9b9b5", ("#e7e7e4", "#dadad7", "#c9cac8"), "#fcfcfa", "#55585a", "#f2f2ef")
+_RICE = _Palette(
+    "#f6f0e1", "#26211c", "#6b5d4d", "#cfae96", ("#e9e6d6", "#dbdccb", "#c8cfbf"), "#ecc9ad", "#b5352a", "#f6f0e1"
+)
+_RED = _Palette(
+    "#9e1f1c", "#f9e3ae", "#ecc98b", "#c4714a", ("#971c1a", "#8b1817", "#7c1413"), "#c2552f", "#e9c57f", "#8b1817"
+)
+_GREY = _Palette(
+    "#f2f2ef", "#222222", "#5c5c5c", "#b9b9b5", ("#e7e7e4", "#dadad7", "#c9cac8"), "#fcfcfa", "#55585a", "#f2f2ef"
+)
 
 
 def lay_out_card(card: Card) -> Picture:
     palette = _GREY if card.occasion == "悼念" else _RED if card.occasion in _RED_OCCASIONS else _RICE
     columns = _columns(card)
     marked = any(len(column) > 1 for column in columns)
-    tallest = max(sum(len(line) + 0.5 for line, _ in column) - 0.5 for column in columns)
+    tallest = max(sum(len(line) + 0.5 for line in column) - 0.5 for column in columns)
     text_height = max(tallest * _STEP, SIZE * 5.5)
     titles = _wrap(card.title, _TITLE, text_height)
     signed = _wrap(card.dedication, _SIGNED, text_height - _SEAL * 1.5)
@@ -73,7 +78,7 @@ def lay_out_card(card: Card) -> Picture:
         picture.shapes.append(Box(edge - index * _COLUMN, top - 18, 1.5, text_height + 36, palette.rule))
     for index, column in enumerate(columns):
         x, y = edge - (index + 0.5) * _COLUMN, top + (text_height - tallest * _STEP) / 2
-        for line, _ in column:
+        for line in column:
             y = _write(picture, _RUN.findall(line), x, y, SIZE, palette.ink, _STEP / SIZE)
             if marked:
                 picture.shapes.append(Disc(x + SIZE * 0.52, y - SIZE * 0.05, SIZE * 0.06, palette.seal))
@@ -89,9 +94,9 @@ def lay_out_card(card: Card) -> Picture:
     return picture
 
 
-def _columns(card: Card) -> list[list[tuple[str, str]]]:
-    """Each column's lines, with their marks. A line is never cut, and a stanza begins a column."""
-    lines = list(zip(card.lines, card.marks.ljust(len(card.lines)), strict=False))
+def _columns(card: Card) -> list[list[str]]:
+    """Each column's lines. A line is never cut, and a stanza begins a column."""
+    lines = list(card.lines)
     if card.couplet:
         return [lines[: len(lines) // 2], lines[len(lines) // 2 :]]
     if len(lines) <= _MOST_COLUMNS:
@@ -100,7 +105,7 @@ def _columns(card: Card) -> list[list[tuple[str, str]]]:
     room = max(*lengths, math.sqrt(2.2 * sum(lengths)))
     if len(set(lengths)) == 1:  # whole couplets
         room = 2 * lengths[0] * max(1, round(room / (2 * lengths[0])))
-    columns: list[list[tuple[str, str]]] = []
+    columns: list[list[str]] = []
     used = math.inf
     for number, (line, length) in enumerate(zip(lines, lengths, strict=True)):
         if used + length > room or number in card.stanza_ends:
@@ -153,7 +158,9 @@ def _fitting_runs(text: str, size: float, room: float) -> list[str]:
     return runs
 
 
-def _write(picture: Picture, runs: Sequence[str], x: float, y: float, size: float, ink: str, step: float = 1.2) -> float:
+def _write(
+    picture: Picture, runs: Sequence[str], x: float, y: float, size: float, ink: str, step: float = 1.2
+) -> float:
     """Down from y. Returns where it ends."""
     for run in runs:
         sideways = _is_sideways(run)

@@ -14,9 +14,9 @@ if TYPE_CHECKING:
     from PIL.ImageFont import FreeTypeFont
 
 # How the files' names begin: brush styles (楷) first, then book styles (宋), then plain ones.
-_PREFERRED = """lxgwwenkai-regular kaiti stkaiti simkai kaiu ukai notoserifcjk-regular notoserifcjksc-regular notoserifsc
-sourcehanserif songti simsun mingliu uming notoserifcjk notosanscjk-regular notosanscjk notosanssc sourcehansans
-pingfang hiragino stheiti msyh msjh simhei wqy droidsansfallback""".split()
+_PREFERRED = """lxgwwenkai-regular kaiti stkaiti simkai kaiu ukai notoserifcjk-regular notoserifcjksc-regular
+notoserifsc sourcehanserif songti simsun mingliu uming notoserifcjk notosanscjk-regular notosanscjk notosanssc
+sourcehansans pingfang hiragino stheiti msyh msjh simhei wqy droidsansfallback""".split()
 _FOLDERS = """/usr/share/fonts /usr/local/share/fonts ~/.fonts ~/.local/share/fonts /System/Library/Fonts /Library/Fonts
 ~/Library/Fonts $WINDIR/Fonts $LOCALAPPDATA/Microsoft/Windows/Fonts""".split()
 _NO_CHARACTER = "\U0010ffff"
@@ -25,7 +25,7 @@ _NO_CHARACTER = "\U0010ffff"
 def font_files() -> list[Path]:
     """The best first. POETGEN_FONT names one to try before them."""
     folders = [Path(os.path.expandvars(folder)).expanduser() for folder in _FOLDERS]
-    files = sorted(file for folder in folders for file in folder.rglob("*.[ot]t[fc]", ))
+    files = sorted(file for folder in folders for file in folder.rglob("*.[oOtT][tT][fFcC]"))
     found = [file for name in _PREFERRED for file in files if file.name.lower().startswith(name)]
     if shutil.which("fc-list"):
         listing = subprocess.run(["fc-list", "--format", "%{file}\n", ":lang=zh"], capture_output=True, text=True)

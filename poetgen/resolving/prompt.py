@@ -2,6 +2,7 @@
 
 import difflib
 
+from poetgen.corpus.keywords import MAX_KEYWORDS
 from poetgen.engines.prompt import Prompt
 from poetgen.errors import PoetgenError
 from poetgen.spec import Spec
@@ -39,7 +40,7 @@ def build_prompt(spec: Spec, fixed: dict[int, str], styles: list[str]) -> Prompt
         title=spec.title,
         occasion=spec.occasion,
         mood=spec.mood,
-        keywords=spec.keywords,
+        keywords=(*spec.keywords, *spec.hints)[:MAX_KEYWORDS],
         ahead=tuple(ahead[:_MOST_AHEAD]),
         text=spec.prompt,
     )

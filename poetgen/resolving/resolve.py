@@ -1,23 +1,21 @@
 """A request -> its spec: the form, the fixed characters, the words and the rules that it comes to."""
 
+from poetgen.constraints import avoided, openings  # noqa: F401  # they register themselves
 from poetgen.corpus.keywords import MAX_KEYWORDS
 from poetgen.errors import ConflictError, PoetgenError
 from poetgen.options import choose, flag
 from poetgen.request import Request
-from poetgen.resolving.about import find_subject
 from poetgen.resolving.free import asks_for_text, resolve_text
 from poetgen.resolving.parts import choose_parts, command_line
+from poetgen.resolving.subject import read_subject, with_subject
 from poetgen.resolving.template import ACROSTIC_PLACES, place_acrostic, read_template
 from poetgen.seeds import new_seed
 from poetgen.spec import Spec
-from poetgen.text.script import HAN_RUN, simplify
+from poetgen.text.script import HAN_RUN, simplify, simplify_name
 from poetgen.text.verse import tidy
 from poetgen.verse.books import find_book
 from poetgen.verse.forms import Form, find_form
 from poetgen.verse.rules import LEVELS, find_order
-
-MAX_TITLE_TYPED = 40
-_ABOUT_WORDS = 3
 
 
 def _chinese(name: str, text: str) -> list[str]:
@@ -34,46 +32,30 @@ def resolve(request: Request) -> Spec:
     level = choose("rules", request.rules, LEVELS)
     if level == "none" and (ignored := request.given("rhyme", "rhyme_book", "pattern")):
         raise PoetgenError(f"{flag(ignored[0])} has no effect with --rules none. Remove one of them.")
-    form, typed, excused = _layout(request)
+    acrostic = "".join(_chinese("acrostic", request.acrostic)) if request.acrostic else ""
+    subject = read_subject(request, acrostic)
+    form, typed, excused = _layout(request, acrostic, request.form or subject.form)
     if request.pattern and not form.orders:
         raise PoetgenError(f"--pattern has no effect on {form.name}. Remove it.")
     strategy.check_size(form)
 
-    keywords = list(dict.fromkeys(simplify(word) for text in request.keywords for word in _chinese("keywords", text)))
+    words = [word for text in request.keywords for word in _chinese("keywords", text)]
+    keywords = {simplify_name(word) if len(word) == 1 else simplify(word): word for word in words}
     if len(keywords) > MAX_KEYWORDS:
         raise PoetgenError(f"There are {len(keywords)} keywords; the limit is {MAX_KEYWORDS}.")
-    notes = []
-    title = simplify("".join(HAN_RUN.findall(tidy(request.title or ""))))
-    if len(title) > MAX_TITLE_TYPED:
-        raise PoetgenError(
-            f"The title has {len(title)} characters; the limit is {MAX_TITLE_TYPED}. For a sentence, use --about."
-        )
-    if request.title and not title:
-        notes.append(f"The title {request.title} has no Chinese characters, so it does not steer the poem.")
-    if request.about:
-        subject = find_subject(request.about, _ABOUT_WORDS)
-        if not subject.used:
-            raise PoetgenError(
-                f"--about found no word that a poem can use in “{request.about[:40]}”. Try --keyword or --title."
-            )
-        notes.append(subject.describe())
-        room = min(MAX_KEYWORDS, len(form.lengths)) - len(keywords)
-        keywords += [word for word in subject.used if word not in keywords][: max(0, room)]
-        title = title or "".join(list(subject.used)[-2:])
 
     text = simplify("".join(typed.get(position, "_") for position in range(form.size)))
     seed = new_seed() if request.seed is None else request.seed
-    return Spec(
+    spec = Spec(
         form=form,
         book=find_book(request.rhyme_book or form.default_book),
         level=level,
         order=find_order(simplify(request.pattern.strip()), form.lengths[0]) if request.pattern else None,
         rhyme=request.rhyme,
-        fixed={position: text[position] for position in sorted(typed)},
+        fixed={at: simplify_name(typed[at]) if at in excused else text[at] for at in sorted(typed)},
         excused=excused,
         keywords=tuple(keywords),
         repeats=request.allow_repeats,
-        title=title,
         style=request.style or "",
         prompt=request.prompt or "",
         strategy=strategy,
@@ -82,16 +64,16 @@ def resolve(request: Request) -> Spec:
         n=request.n,
         seed=seed,
         typed=typed,
+        typed_keywords=keywords,
         traditional=choose("script", request.script, ("simplified", "traditional")) == "traditional",
-        notes=tuple(notes),
         arguments=command_line(request, strategy, form=request.form or form.name, rules=level, seed=seed),
     )
+    return with_subject(spec, request, subject, acrostic)
 
 
-def _layout(request: Request) -> tuple[Form, dict[int, str], frozenset[int]]:
+def _layout(request: Request, acrostic: str, name: str) -> tuple[Form, dict[int, str], frozenset[int]]:
     """The form, the fixed characters, and which of them the acrostic alone fixes."""
-    form = find_form(request.form) if request.form else None
-    acrostic = "".join(_chinese("acrostic", request.acrostic)) if request.acrostic else ""
+    form = find_form(name) if name else None
     if request.acrostic_at and not acrostic:
         raise PoetgenError("--acrostic-at has no effect without --acrostic.")
     typed: dict[int, str] = {}

@@ -7,8 +7,9 @@ from poetgen.subjects.tables import moods, things
 from poetgen.subjects.wording import Mention, blank, mentions
 from poetgen.text.script import HAN, HAN_RUN
 
-_DO_NOT = r"(?:不要|不用|不必|不许|不准|不能|不可以?|不得|不想|不希望|不需要|无需|禁止|严禁|请勿|切勿|勿|(?<![告送离分特区性个级类差辞惜道赠永])别|不)"
-_WRITE = r"(?:再|给我|去)?(?:出现|提到|提及|提起|涉及|包含|含有|带有|使用|用到|写到|写得|写成|描写|提|写|(?<!不)[有带用含说])"
+_BIE = "(?<![告送离分特区性个级类差辞惜道赠永])别"  # "don't", and not the end of a word
+_DO_NOT = rf"(?:不要|不用|不必|不许|不准|不能|不可以?|不得|不想|不希望|不需要|无需|禁止|严禁|请勿|切勿|勿|{_BIE}|不)"
+_WRITE = r"再?(?:出现|提[到及起]?|涉及|包含|[含带]有|使用|用到|写[到得成]?|描写|(?<!不)[有带用含说])"
 # Group 1 is all that is ruled out.
 _BANS = [
     re.compile(rf"(?:{_DO_NOT}{_WRITE}|避免{_WRITE}?|避开|去掉|禁用|忌用|忌讳)([^,]+)"),
@@ -20,7 +21,7 @@ _NOT_A_WORD = re.compile(
     "任何|有关|关于|这个|这些|那个|那些|这样|这类|这种|之类|什么|等等|[一两几]个|字眼|字样|词语|意象|内容|东西|太|[的字词等和与或及跟者了吧啊也都]"
 )
 _DENIAL = re.compile(
-    r"(?:不|没|无|未|莫|勿|甭|远离|忘掉|忘记|抛开|抛却|告别|赶走|摆脱|少了|少点|(?<![告送离分特区性个级类差辞惜道赠永])别)"
+    rf"(?:不|没|无|未|莫|勿|甭|远离|忘掉|忘记|抛开|抛却|告别|赶走|摆脱|少了|少点|{_BIE})"
     r"(?:有|要|用|必|会|是|再|太|很|够|想|能|该|许|下|见|到|点|一点儿?|一丝|丝毫|半点|任何|所有|一切|那么|这么|怎么|感到|觉得|显得|过于|喜欢|刮|开|搞得|弄得)*$"
     r"| (?:no|not|never|dont|isnt|nothing|without) (?: (?:a|any|at|all|be|too|so|very|feel|make|it|more|want) )*$"
 )

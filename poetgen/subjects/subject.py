@@ -10,7 +10,7 @@ from poetgen.errors import PoetgenError
 from poetgen.subjects.classifier import STRONG, cue_votes, shown_moods
 from poetgen.subjects.names import is_name
 from poetgen.subjects.recipient import find_age, find_person
-from poetgen.subjects.sentence import CONGRATULATIONS, SAD, Understanding, named_things, understand
+from poetgen.subjects.sentence import CONGRATULATIONS, GLAD, SAD, Understanding, named_things, understand
 from poetgen.subjects.tables import Mood, Occasion, moods, occasions, things
 from poetgen.subjects.taboos import taboo_words
 from poetgen.subjects.titles import SEASONS, Title, compose_title, draw_title
@@ -19,7 +19,7 @@ from poetgen.text.script import HAN_RUN, simplify
 from poetgen.text.verse import tidy
 
 _HINTS = 2
-_IMAGES = ("flower", "thing", "sky", "pet", "place", "peak", "word")  # the kinds of things that a line can name
+_IMAGES = ("flower", "thing", "sky", "pet", "place", "peak")  # the kinds of things that a line can name
 
 
 @dataclass(frozen=True)
@@ -91,6 +91,9 @@ def _personal(occasion: str) -> str:
 def _read_title(title: str, occasion: str, name: str) -> Understanding:
     """A title is read with care: it sets a mood only where the occasion leaves no doubt."""
     occasion = occasion or occasion_of_title(title) or _settled_occasion(title) or ("赞人" if name else "")
+    cheerful = title[0] in "贺祝庆" and occasion != "悼念"
+    if cheerful and not title.startswith(("贺兰", "祝融", "祝英")):
+        return Understanding(title, occasion or "赞人", GLAD, find_person(title), find_age(title))
     mood = occasions()[occasion].mood if _personal(occasion) or not occasion_of_title(title) and occasion else ""
     if SAD in shown_moods(title) and occasion != "悼念":
         mood = SAD

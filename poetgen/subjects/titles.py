@@ -1,12 +1,13 @@
 """A short classical title, such as the corpus has, for what was understood."""
 
 import random
+from collections.abc import Sequence
 from functools import cache
 from typing import NamedTuple
 
 from poetgen.subjects.recipient import spell_age
 from poetgen.subjects.sentence import Understanding
-from poetgen.subjects.tables import phrases, rows
+from poetgen.subjects.tables import nouns, phrases, rows
 
 SEASONS = ("春", "夏", "秋", "冬")
 ELDERLY = 50  # the age from which a birthday is a 寿
@@ -73,3 +74,15 @@ def draw_title(seed: int, avoid: tuple[str, ...] = ()) -> tuple[str, str]:
     subjects = [(title, occasion) for occasion, *titles in rows("drawn.txt", None) for title in titles]
     allowed = [subject for subject in subjects if not any(word in subject[0] for word in avoid)]
     return random.Random(seed).choice(allowed or [("无题", "")])
+
+
+def naming_word(lines: Sequence[str]) -> int:
+    """Where, in a poem that has no subject, the two characters that can be its title begin. They are its first noun,
+    or else, by old custom, its first two."""
+    start = 0
+    for line in lines:
+        for column in range(0, len(line) - 1, 2):
+            if line[column : column + 2] in nouns():
+                return start + column
+        start += len(line)
+    return 0

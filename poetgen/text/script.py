@@ -14,7 +14,7 @@ _BEYOND_BMP = re.compile("[\U00010000-\U0010ffff]")
 # Two standard characters that old editions also write for 沉 and 着. They stay in these words.
 _OLD_SINK = re.compile("(?<![瘦吊何])沈(?![郎约腰宋谢侯公生家休东园带隐氏子鲍范])")
 _OLD_TOUCH = re.compile("(?<![昭显名土撰论卓])著(?![书述作论名录称庭撰文])")
-_IN_NAMES = re.compile("[昇陞乾於脩翦甯蒨衒迺釐徵祕谿氾珮]")
+_OWN_READING = "乾徵"
 
 
 @cache
@@ -42,7 +42,6 @@ def simplify_verse(text: str) -> str:
     return _OLD_TOUCH.sub("着", _OLD_SINK.sub("沉", simplify(text)))
 
 
-def simplify_given(text: str) -> str:
-    """`simplify` for the user's own characters: in simplified text, those that names still use (昇, 乾) stay."""
-    rest = _IN_NAMES.sub("_", text)
-    return text if simplify(rest) == rest else simplify(text)
+def simplify_name(text: str) -> str:
+    """`simplify`, except for the characters whose simplified form is another word: 乾 in a name is not 干."""
+    return "".join(old if old in _OWN_READING else new for old, new in zip(text, simplify(text), strict=True))

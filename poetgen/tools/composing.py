@@ -2,13 +2,15 @@
 
 from dataclasses import replace
 
-from poetgen.errors import PoetgenError
+from poetgen.errors import ConflictError, PoetgenError
 from poetgen.poem import Poem
 from poetgen.poet import Poet
 from poetgen.request import Request
+from poetgen.resolving.parts import choose_parts
 from poetgen.resolving.template import read_template
 from poetgen.seeds import derive_seed
 from poetgen.spec import Spec
+from poetgen.text.script import simplify
 from poetgen.verse.forms import single_line
 
 BLANK = "_"
@@ -18,10 +20,10 @@ _DRAFTS_EACH = 8  # a narrow search for each suggestion, so that a few come in a
 
 class Draft:
     def __init__(self, poet: Poet, request: Request, spec: Spec) -> None:
-        self.poet, self.seed, self.searches = poet, spec.seed, 0
-        self.form, self.book, self.notes = spec.form, spec.book, spec.notes
-        self.request = replace(request, form=request.form or self.form.name)
-        # An acrostic stays in the request, and not in the template.
+        self.poet, self.request, self.spec = poet, request, spec
+        self.form, self.book, self.seed, self.notes = spec.form, spec.book, spec.seed, spec.notes
+        self.searches = 0
+        # An acrostic stays in the spec, and not in the lines.
         typed = {position: each for position, each in spec.typed.items() if position not in spec.excused}
         self.from_template = self.form.split("".join(typed.get(position, BLANK) for position in range(self.form.size)))
         self.lines = list(self.from_template)
@@ -81,5 +83,21 @@ class Draft:
         self, lines: list[str], n: int = 1, beam_size: int | None = None, temperature: float | None = None
     ) -> list[Poem]:
         self.searches += 1
-        request = replace(self.request, template="，".join(lines), seed=derive_seed(self.seed, self.searches))
-        return self.poet.write(replace(request, n=n, beam_size=beam_size, temperature=temperature)).poems
+        spec, text = self.spec, "".join(lines)
+        plain = simplify(text)
+        written = {position: plain[position] for position in range(len(text)) if text[position] != BLANK}
+        for position in spec.excused & written.keys():
+            if written[position] != simplify(spec.fixed[position]) and position in spec.typed:
+                place = self.form.describe(position)
+                raise ConflictError(f"The acrostic puts {spec.typed[position]} at {place}, not {text[position]}.")
+        kept = {position: spec.fixed[position] for position in spec.excused if position in spec.typed}
+        strategy, _, _ = choose_parts(replace(self.request, n=n, beam_size=beam_size, temperature=temperature))
+        spec = replace(
+            spec,
+            fixed=dict(sorted({**spec.fixed, **written, **kept}.items())),
+            typed={**spec.typed, **{position: text[position] for position in written}},
+            strategy=strategy,
+            n=n,
+            seed=derive_seed(self.seed, self.searches),
+        )
+        return self.poet.write(spec).poems

@@ -16,8 +16,12 @@ CLOSE_PAIR = 0.02  # of the phrases that begin with its first character: such a 
 FEWEST_TITLES = 8
 NOUN_TAGS = ("n", "ns", "nr", "nz")
 # Attested, but in today's speech they are not what a sentence is about.
-EVERYDAY = """时候 东西 事情 地方 心情 主题 感觉 朋友 诗人 古诗 小诗 诗词 大家 意思 意境 风格 内容 题目 生活 世界 文字 名字 问题 工作 有点
-有感 有人 一首 作诗 赋诗 题诗 写诗 人生 精神 关系 时节 气息 文章 先生 高兴 同学 天下 天气 上人 大人 成人 小时 日子 学生 公司 道理 无题 东南 西北""".split()
+EVERYDAY = """
+时候 东西 事情 地方 心情 主题 感觉 朋友 诗人 古诗 小诗
+诗词 大家 意思 意境 风格 内容 题目 生活 世界 文字 名字 问题 工作 有点 有感
+ 有人 一首 作诗 赋诗 题诗 写诗 人生 精神 关系 时节 气息 文章 先生 高兴
+同学 天下 天气 上人 大人 成人 小时 日子 学生 公司 道理 无题 东南 西北
+""".split()
 
 
 def main() -> None:

@@ -1,0 +1,49 @@
+"""--card and its options."""
+
+from pathlib import Path
+from typing import Any
+
+from poetgen.cli import terminal
+from poetgen.cli.options import Force, flag_type
+from poetgen.errors import PoetgenError
+from poetgen.poem import Poem, heading
+from poetgen.spec import Spec
+
+MAX_DEDICATION = 100
+CARD = {
+    "card": flag_type(Path | None, "Also write the poem as a picture to send: a .png or .svg file."),
+    "dedication": flag_type(str | None, "A few words for the card, such as 赠李明."),
+    "force": Force,
+}
+
+
+def check_card(options: dict[str, Any]) -> None:
+    """Before the poem is written."""
+    dedication = options["dedication"] or ""
+    if not options["card"] and (dedication or options["force"]):
+        raise PoetgenError("--dedication and --force have no effect without --card.")
+    if len(dedication) > MAX_DEDICATION:
+        raise PoetgenError(f"--dedication has {len(dedication)} characters; the limit is {MAX_DEDICATION}.")
+    terminal.check_writable(options["card"], (".png", ".svg"), options["force"])
+
+
+def write_card(options: dict[str, Any], spec: Spec, poem: Poem) -> None:
+    from poetgen.render.card import Card, lay_out_card
+    from poetgen.render.picture import to_png, to_svg
+
+    path, form = options["card"], spec.form
+    lines, title = poem.lines, heading(form, poem.title, spec.traditional)
+    if form.opposed and len(lines) > 2 * len(form.opposed):  # a 横批 takes the title's place
+        lines, title = lines[:-1], lines[-1]
+    card = Card(
+        lines=lines,
+        title=title,
+        dedication=options["dedication"] or "",
+        occasion=poem.occasion,
+        stanza_ends=form.stanza_ends,
+        couplet=bool(form.opposed),
+        traditional=spec.traditional,
+    )
+    picture = lay_out_card(card)
+    terminal.write_file(path, to_png(picture) if path.suffix.lower() == ".png" else to_svg(picture))
+    terminal.say(f"The card is in {path}.")
