@@ -4,14 +4,13 @@ import numpy as np
 import torch
 
 from poetgen.corpus.line_index import LineIndex
-from poetgen.engines.checksums import save_tensors
 from poetgen.engines.folder import save_lines
 from poetgen.engines.prompt import new_vocabulary
 from poetgen.engines.shape import Shape
 from poetgen.engines.torch_folder import save_model
 from poetgen.engines.transformer import Transformer
 from poetgen.engines.vocabulary import MASK, latent_token
-from poetgen.search.gamma import GRID, POLICY_FILE, VARIANTS, feature_count
+from poetgen.search.gamma import GRID, VARIANTS, feature_count, save_policies
 from poetgen.verse.books import find_book
 
 WIDTH, LATENTS = 16, 8
@@ -26,7 +25,7 @@ def save_tiny_models(folder):
     _save(folder / "causal", vocabulary, True, {})
     save_lines(folder / "causal", LineIndex.build(KNOWN_LINES))
     policies = np.random.default_rng(0).normal(size=(3, feature_count(WIDTH), len(GRID)))
-    save_tensors(folder / "causal" / POLICY_FILE, {**dict(zip(VARIANTS, policies, strict=True)), "grid": GRID})
+    save_policies(folder / "causal", dict(zip(VARIANTS, policies, strict=True)))
     vocabulary = new_vocabulary(characters[::-1], []).extended([MASK, *map(latent_token, range(LATENTS))])
     _save(folder / "parallel", vocabulary, False, {"latent_prior": [1 / LATENTS] * LATENTS})
 

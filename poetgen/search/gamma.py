@@ -1,24 +1,28 @@
 """A learned diversity rate for diverse beam search: π(γ | h) = softmax(h · h_γ) over a grid of γ (Li et al. 2016)."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
 
-from poetgen.engines.checksums import load_tensors
+from poetgen.engines.checksums import load_tensors, save_tensors
 from poetgen.engines.interface import Floats, Ints
 from poetgen.errors import PoetgenError
 from poetgen.search.steps import Beam
 
 VARIANTS = ("auto", "position", "prefix")
 POLICY_FILE = "gamma.safetensors"
-GRID = np.array([0.0, 0.1, 0.2, 0.4, 0.7, 1.0, 1.5, 2.5])
+# Over a whole poem, lineages drift several nats apart, so the grid reaches well past that.
+GRID = np.array([0.0, 0.5, 1.0, 2.0, 4.0, 7.0, 10.0, 15.0, 30.0])
+_UNSTATED_GRID = np.array([0.0, 0.1, 0.2, 0.4, 0.7, 1.0, 1.5, 2.5])  # of a file that holds none, as format 1's do
 _PHASES = 8  # the step is given as its eighth of the poem
 
 Choose = Callable[[Floats, Floats], Ints]  # features [n, F] and their logits [n, grid] -> indices into the grid
 
 
 def feature_count(width: int) -> int:
+    """The model's state, the phase, and a constant."""
     return width + _PHASES + 1
 
 
@@ -26,34 +30,49 @@ def _likeliest(features: Floats, logits: Floats) -> Ints:
     return logits.argmax(1)
 
 
+@dataclass
 class GammaPolicy:
     """Gives every parent its γ, for one search.
 
-    `auto` reads the state after the prompt, `position` that and the step, and `prefix` each hypothesis's own state.
+    `auto` reads the state after the prompt, `position` that and the phase, and `prefix` each hypothesis's own state.
     """
 
-    def __init__(self, variant: str, weights: Floats, length: int, choose: Choose = _likeliest) -> None:
-        self.variant, self.weights, self.length, self.choose = variant, weights, length, choose
-        self.after_prompt: Floats = np.zeros(0)
-        self.gamma: Floats = np.zeros(0)
+    variant: str
+    weights: Floats  # [F, grid]
+    grid: Floats
+    length: int  # of the poem
+    choose: Choose = _likeliest
 
     def __call__(self, beam: Beam) -> Floats:
-        position, width = beam.tokens.shape[1], len(beam.cost)
-        if position == 0:
-            self.after_prompt = beam.states[:1].copy()
-        elif self.variant == "auto":
-            return self.gamma
-        states = beam.states if self.variant == "prefix" else self.after_prompt
+        if beam.position == 0:
+            self._after_prompt = beam.states[:1]
+        elif self.variant == "auto" or (self.variant == "position" and self._phase(beam) == self._last_phase):
+            return self._gamma
+        self._last_phase = self._phase(beam)
+        states = beam.states if self.variant == "prefix" and beam.position else self._after_prompt
         features = np.zeros((len(states), len(self.weights)))
         features[:, : states.shape[1]] = states / np.linalg.norm(states, axis=1, keepdims=True)
         features[:, -1] = 1
         if self.variant == "position":
-            features[:, states.shape[1] + position * _PHASES // self.length] = 1
-        self.gamma = np.resize(GRID[self.choose(features, np.einsum("nf,fg->ng", features, self.weights))], width)
-        return self.gamma
+            features[:, states.shape[1] + self._last_phase] = 1
+        chosen = self.choose(features, np.einsum("nf,fg->ng", features, self.weights))
+        self._gamma: Floats = np.resize(self.grid[chosen], len(beam.cost))
+        return self._gamma
+
+    def _phase(self, beam: Beam) -> int:
+        return beam.position * _PHASES // self.length
 
 
-def load_policies(folder: Path | None) -> dict[str, Floats]:
+def save_policies(folder: Path, policies: Mapping[str, Floats]) -> None:
+    save_tensors(folder / POLICY_FILE, {**policies, "grid": GRID})
+
+
+def load_policy(folder: Path | None, variant: str, width: int, length: int) -> GammaPolicy:
     if folder is None or not (folder / POLICY_FILE).is_file():
         raise PoetgenError(f"{folder} has no learned γ. Train one with `poetgen learn-gamma --model {folder}`.")
-    return load_tensors(folder / POLICY_FILE, "Delete it, and run `poetgen learn-gamma` again.")[0]
+    advice = "Delete it, and run `poetgen learn-gamma` again."
+    tensors, _ = load_tensors(folder / POLICY_FILE, advice)
+    grid = tensors.get("grid", _UNSTATED_GRID)
+    if variant not in tensors or tensors[variant].shape != (feature_count(width), len(grid)):
+        raise PoetgenError(f"{folder / POLICY_FILE} was learned for another model. {advice}")
+    return GammaPolicy(variant, tensors[variant], grid, length)

@@ -9,7 +9,7 @@ from poetgen.engines.interface import Floats, Ints
 from poetgen.options import option
 from poetgen.parts import register
 from poetgen.search.families import BeamStrategy, carry_penalty_option
-from poetgen.search.gamma import VARIANTS, GammaPolicy, load_policies
+from poetgen.search.gamma import VARIANTS, load_policy
 from poetgen.search.selection import extension_costs, left_out, lowest_by
 from poetgen.search.steps import Beam, Choice
 from poetgen.search.strategy import COST, KEY, PENALTY, Column, Search
@@ -38,7 +38,7 @@ class DiverseBeam(BeamStrategy):
     def start(self, search: Search) -> Callable[[Beam], Floats]:
         """What gives each parent its γ."""
         if isinstance(self.gamma, str):
-            return GammaPolicy(self.gamma, load_policies(search.model.folder)[self.gamma], len(search.glue))
+            return load_policy(search.model.folder, self.gamma, search.model.embedding.shape[1], len(search.glue))
         return lambda beam: np.full(self.beam_size, self.gamma)
 
     def select(self, logp: Floats, beam: Beam, search: Search) -> Choice:

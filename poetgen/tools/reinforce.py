@@ -3,6 +3,8 @@
 import random
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from statistics import fmean
 
 import numpy as np
 
@@ -19,24 +21,25 @@ from poetgen.tools.measures import Estimate, distinct, estimate
 from poetgen.verse.forms import find_form
 
 FORM, BEAM = "五绝", 8
-DIVERSITY_WEIGHT = 1.0
 _PROMPTS, _ROLLOUTS = 8, 4  # an update; a rollout's baseline is the mean of its prompt's others
-_RATE, _STATE_RATE = 0.15, 0.03
+_RATE, _STATE_RATE = 0.2, 0.02
+_START_SLOPE = 0.5  # of the first logits, for each step along the grid away from the best fixed γ
+_CHECK_EVERY = 10  # updates
 
-Gamma = float | Callable[[Beam], Floats]
+Policy = Callable[[Beam], Floats]
 
 
 @dataclass(frozen=True)
-class _Guided(DiverseBeam):
-    policy: Callable[[Beam], Floats] | None = field(default=None, compare=False)
+class _WithPolicy(DiverseBeam):
+    policy: Policy | None = field(default=None, compare=False)
 
-    def start(self, search: Search) -> Callable[[Beam], Floats]:
+    def start(self, search: Search) -> Policy:
         return self.policy or super().start(search)
 
 
-def reward(poems: list[list[str]], costs: Floats) -> float:
-    """Quality plus diversity, over the whole beam: -(mean cost per character) + distinct-2."""
-    return DIVERSITY_WEIGHT * distinct(poems, 2) - float(costs.mean()) / len("".join(poems[0]))
+def reward(poems: list[list[str]], costs: Sequence[float]) -> float:
+    """Quality plus diversity, over the whole beam: distinct-2, less the mean cost per character."""
+    return distinct(poems, 2) - fmean(costs) / len("".join(poems[0]))
 
 
 class _Rollout:
@@ -53,57 +56,78 @@ class _Rollout:
 
 
 class GammaLab:
-    def __init__(self, poet: Poet, seed: int, held_out: int) -> None:
-        """The prompts are titles: common words of the corpus, split once into two sets."""
-        self.poet, self.rng = poet, np.random.default_rng(seed)
+    def __init__(self, poet: Poet, seed: int, held_out: int, advance: Callable[[int], None] = lambda _: None) -> None:
+        """The prompts are titles: common words of the corpus, split once. `advance` counts searches as they end."""
+        self.poet, self.rng, self.advance = poet, np.random.default_rng(seed), advance
         words = [word for word, count in pair_counts().items() if count >= 100]
         random.Random(seed).shuffle(words)
-        self.held_out, self.training = words[:held_out], words[held_out:]
+        self.held_out, self.validation = words[:held_out], words[held_out : 2 * held_out]
+        self.training = words[2 * held_out :]
 
-    def rewards(self, titles: Sequence[str], gammas: Sequence[Gamma]) -> Floats:
-        strategies = [_Guided(BEAM, policy=each) if callable(each) else _Guided(BEAM, each) for each in gammas]
+    def searches(self, policies: int, updates: int) -> int:
+        """How many it takes to learn and evaluate them."""
+        checks = -(-updates // _CHECK_EVERY)
+        return (
+            len(self.held_out) * (2 * len(GRID) + policies * (checks + 1)) + policies * updates * _PROMPTS * _ROLLOUTS
+        )
+
+    def rewards(self, titles: Sequence[str], gammas: Sequence[float | Policy]) -> Floats:
         request = Request(form=FORM, n=BEAM, seed=0)
+        strategies = [_WithPolicy(BEAM, policy=each) if callable(each) else _WithPolicy(BEAM, each) for each in gammas]
+        requests = [replace(request, title=t, strategy=s) for t, s in zip(titles, strategies, strict=True)]
         rewards = []
-        for task in self.poet.run(
-            replace(request, title=t, strategy=s) for t, s in zip(titles, strategies, strict=True)
-        ):
+        for task in self.poet.run(requests):
             if isinstance(task, PoetgenError):
                 raise task
             poems = [task.spec.form.split(text) for text in task.found]
-            rewards.append(reward(poems, np.array([found.candidate.cost for found in task.ranked()])))
+            rewards.append(reward(poems, [found.candidate.cost for found in task.ranked()]))
+        self.advance(len(titles))
         return np.array(rewards)
 
-    def learn(self, variant: str, updates: int, advance: Callable[[], None]) -> Floats:
+    def learn(self, variant: str, updates: int) -> Floats:
+        """It starts as the best fixed γ. Only weights that clearly beat that on the validation titles replace it."""
         width = self.poet.model.embedding.shape[1]
         weights, squares = np.zeros((2, feature_count(width), len(GRID)))
+        start = int(self._validated.mean(1).argmax())
+        weights[-1] = -_START_SLOPE * abs(np.arange(len(GRID)) - start)
+        best, best_gain = weights, 0.0
         rates = np.where(np.arange(len(weights)) < width, _STATE_RATE, _RATE)[:, None]
         for update in range(1, updates + 1):
-            titles = np.repeat(self.rng.choice(self.training, _PROMPTS, replace=False), _ROLLOUTS).tolist()
-            rollouts = [_Rollout(weights, self.rng) for _ in titles]
-            rewards = self.rewards(titles, [self._policy(variant, weights, rollout) for rollout in rollouts])
-            by_prompt = rewards.reshape(_PROMPTS, _ROLLOUTS)
-            advantages = (by_prompt - by_prompt.mean(1, keepdims=True)).ravel()
-            gradient = sum(
-                advantage * rollout.gradient for advantage, rollout in zip(advantages, rollouts, strict=True)
-            )
+            gradient = self._gradient(variant, weights)
             squares += (np.square(gradient) - squares) / min(update, 20)  # RMSProp
             weights = weights + rates * gradient / (np.sqrt(squares.mean(1, keepdims=True)) + 1e-9)
-            advance()
-        return weights.astype(np.float32)
+            if update % _CHECK_EVERY == 0 or update == updates:
+                gain = estimate((self._followed(variant, weights, self.validation) - self._validated[start]).tolist())
+                if gain and gain.low is not None and gain.low > 0 and gain.mean > best_gain:
+                    best, best_gain = weights, gain.mean
+        return best.astype(np.float32)
 
-    def evaluate(
-        self, policies: dict[str, Floats], advance: Callable[[], None]
-    ) -> dict[str, tuple[float, Estimate | None]]:
-        """Each rate's mean reward on the held-out prompts, and its paired difference from the best fixed γ."""
-        rewards = {}
-        for gamma in GRID.tolist():
-            rewards[f"{gamma:g}"] = self.rewards(self.held_out, [gamma] * len(self.held_out))
-            advance()
+    def evaluate(self, policies: dict[str, Floats]) -> dict[str, tuple[float, Estimate | None]]:
+        """Each rate's mean reward on the held-out titles, and its paired difference from the best fixed γ there."""
+        rewards = {f"{gamma:g}": row for gamma, row in zip(GRID, self._fixed(self.held_out), strict=True)}
         best = max(rewards.values(), key=np.mean)
-        for variant, weights in policies.items():
-            rewards[variant] = self.rewards(self.held_out, [self._policy(variant, weights) for _ in self.held_out])
-            advance()
+        rewards |= {variant: self._followed(variant, weights, self.held_out) for variant, weights in policies.items()}
         return {name: (float(each.mean()), estimate((each - best).tolist())) for name, each in rewards.items()}
 
-    def _policy(self, variant: str, weights: Floats, *rollout: _Rollout) -> GammaPolicy:
-        return GammaPolicy(variant, weights, find_form(FORM).size, *rollout)
+    def _gradient(self, variant: str, weights: Floats) -> Floats:
+        titles = np.repeat(self.rng.choice(self.training, _PROMPTS, replace=False), _ROLLOUTS).tolist()
+        rollouts = [_Rollout(weights, self.rng) for _ in titles]
+        rewards = self.rewards(titles, [replace(policy(variant, weights), choose=rollout) for rollout in rollouts])
+        by_prompt = rewards.reshape(_PROMPTS, _ROLLOUTS)
+        advantages = (by_prompt - by_prompt.mean(1, keepdims=True)).ravel()
+        return np.einsum("r,rfg->fg", advantages, np.stack([rollout.gradient for rollout in rollouts]))
+
+    @cached_property
+    def _validated(self) -> Floats:
+        return self._fixed(self.validation)
+
+    def _fixed(self, titles: list[str]) -> Floats:
+        """[grid, titles]"""
+        return np.stack([self.rewards(titles, [gamma] * len(titles)) for gamma in GRID.tolist()])
+
+    def _followed(self, variant: str, weights: Floats, titles: list[str]) -> Floats:
+        return self.rewards(titles, [policy(variant, weights) for _ in titles])
+
+
+def policy(variant: str, weights: Floats) -> GammaPolicy:
+    return GammaPolicy(variant, weights, GRID, find_form(FORM).size)
