@@ -9,10 +9,11 @@ from poetgen.corpus.download import CHINESE_POETRY, POETRY_SOURCE, Release, Repo
 from poetgen.corpus.prepare import Corpus, prepare
 from poetgen.corpus.readers import read_entries
 from poetgen.corpus.records import Entry
+from poetgen.corpus.text_labels import labelled
 from poetgen.errors import PoetgenError
 from poetgen.paths import cache_dir
 
-_CLEANING_VERSION = 2  # raise it when cleaning changes, so that the cached corpus is prepared again
+_CLEANING_VERSION = 3  # raise it when cleaning changes, so that the cached corpus is prepared again
 RELEASES = (CHINESE_POETRY, POETRY_SOURCE)
 
 
@@ -40,6 +41,7 @@ def load_corpus(
     else:
         first, *later = (_entries(fetch(report, release), label_column, "utf-8", report) for release in releases)
         corpus = prepare(first, chain(*later))
+        corpus.poems, corpus.other_shapes = labelled(corpus.poems), labelled(corpus.other_shapes)
         corpus.published = True
         corpus.drop_copies_of_held_out()
         corpus.save(cached)
