@@ -60,7 +60,7 @@ class Trainer:
         self.compiled = self.preset.compile and _has_compiler()
         if self.compiled:
             for block in run.model.blocks:
-                block.compile(dynamic=True)
+                block.compile(dynamic=True, options={"pattern_matcher": False})  # it would fuse plain attention back
         _keep_freed_memory()
         gc.freeze()  # the corpus is a million objects that the collector need not walk again
 
