@@ -89,6 +89,15 @@ def test_the_bidirectional_graph_equals_torch(tmp_path, width):
     np.testing.assert_allclose(engine.predict(tokens, readers), reference(tmp_path).predict(tokens, readers), atol=1e-4)
 
 
+@pytest.mark.parametrize("causal", [True, False])
+def test_attention_under_bf16_is_the_same_function(tmp_path, causal):
+    model, tokens = load_model(write(tmp_path, causal=causal)).transformer, torch.tensor([[3, 4, 5, 6], [7, 8, 0, 0]])
+    visible = None if causal else (tokens != 0)[:, None, None]
+    with torch.autocast("cpu", torch.bfloat16):
+        rounded = model(tokens, visible)
+    torch.testing.assert_close(rounded.float(), model(tokens, visible), atol=0.15, rtol=0)
+
+
 def test_int8_is_close_and_a_row_does_not_depend_on_its_batch(folder):
     engine = load_engine(folder)
     assert 1e-4 < np.abs(costs(engine, precision="int8") - costs(engine)).max() < 0.2

@@ -30,7 +30,7 @@ class Pools:
         if places <= self.size:
             return
         old = self.memory
-        size = -(-max(places, self.size * 5 // 4) // _PLACES_STEP) * _PLACES_STEP
+        size = -(-max(places, self.size * 4 // 3) // _PLACES_STEP) * _PLACES_STEP
         self.memory = np.zeros((*old.shape[:3], size, old.shape[4]), np.float32)
         self.memory[:, :, :, : old.shape[3]] = old
         for part in range(2 * self.shape.layers):

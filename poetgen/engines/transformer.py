@@ -21,6 +21,20 @@ def rotate(x: Tensor, cos: Tensor, sin: Tensor) -> Tensor:
     return torch.addcmul(x * cos, torch.cat([second, first], -1), sin)
 
 
+def attend(q: Tensor, k: Tensor, v: Tensor, visible: Tensor | None, causal: bool) -> Tensor:
+    """softmax(q kᵀ / √d) v over the visible keys. q, k, v: [N, H, T, d]."""
+    if q.device.type == "cpu" and torch.is_autocast_enabled("cpu"):  # in bf16 the fused kernel is several times slower
+        scores = (q @ k.mT).float() * q.shape[-1] ** -0.5
+        if causal:
+            visible = torch.ones(scores.shape[-2:], dtype=torch.bool).tril()
+        if visible is not None:
+            scores = scores.masked_fill(~visible, -torch.inf)
+        return scores.softmax(-1) @ v
+    if q.device.type == "mps":  # torch 2.8 to 2.11 give wrong values there for any other layout (pytorch 163597)
+        q, k, v = q.contiguous(), k.contiguous(), v.contiguous()
+    return F.scaled_dot_product_attention(q, k, v, attn_mask=visible, is_causal=causal)
+
+
 class LayerCache:
     """One layer's keys and values so far, each [N, H, T, d]."""
 
@@ -58,9 +72,7 @@ class Block(nn.Module):
         q, k, v = (part.transpose(1, 2) for part in (q, k, v))
         if cache is not None:
             k, v = cache.extend(k, v)
-        if x.device.type == "mps":  # torch 2.8 to 2.11 give wrong values there for any other layout (pytorch 163597)
-            q, k, v = q.contiguous(), k.contiguous(), v.contiguous()
-        mixed = F.scaled_dot_product_attention(q, k, v, attn_mask=visible, is_causal=self.causal and visible is None)
+        mixed = attend(q, k, v, visible, self.causal and visible is None)
         x = x + self.out(mixed.transpose(1, 2).flatten(2))
         gate, up = self.gate_up(self.ffn_norm(x)).chunk(2, -1)
         return x + self.down(F.silu(gate) * up)

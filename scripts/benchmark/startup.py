@@ -17,7 +17,11 @@ ROUNDS = 5
 def measure(command: list[str], cpu_time: bool = False) -> tuple[float, float]:
     """Seconds and peak megabytes."""
     began = time.perf_counter()
-    process = subprocess.Popen([sys.executable, *command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL)
+    # An installed package has its bytecode, as torch does.
+    env = {name: value for name, value in os.environ.items() if name != "PYTHONDONTWRITEBYTECODE"}
+    process = subprocess.Popen(
+        [sys.executable, *command], stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL, env=env
+    )
     _, status, usage = os.wait4(process.pid, 0)
     assert os.waitstatus_to_exitcode(status) in (0, 1), command
     seconds = usage.ru_utime + usage.ru_stime if cpu_time else time.perf_counter() - began
