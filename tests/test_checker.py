@@ -100,7 +100,7 @@ def test_rare_readings_are_not_used_and_holes_are_filled():
 
 
 def test_a_verdict_that_rests_on_a_rare_reading_says_so():
-    verdict = judge(STORK_TOWER.replace("白日", "江中"))
+    verdict = judge(STORK_TOWER.replace("白日", "白中"))
     assert verdict.regular and ("罕读", 1, 2) in [note[:3] for note in verdict.notes]
 
 
@@ -120,7 +120,7 @@ def test_an_unknown_character_is_marked_and_passes():
 
 def test_forms_are_recognised():
     titles = ("登高", "省试湘灵鼓瑟", "浣溪沙")
-    assert [judge(REGULAR[title]).form for title in titles] == ["七律", "五言排律", "浣溪沙"]
+    assert [judge(REGULAR[title]).form for title in titles] == ["七律", "五排", "浣溪沙"]
     assert len(tunes()) >= 60 and find_form("酹江月") is find_form("念奴嬌")
     assert len(find_form("菩萨蛮").rhyme_groups("词林正韵")) == 4
 

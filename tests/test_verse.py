@@ -5,15 +5,16 @@ import random
 import pytest
 
 from poetgen import PoetgenError, Request
-from poetgen.requests.settings import DEFAULTS, STRATEGIES
+from poetgen.options import options_of
+from poetgen.strategies import strategies
 from poetgen.verse.books import BOOKS, find_book
 from poetgen.verse.checker import check
 from poetgen.verse.forms import find_form, tunes
-from tests.helpers import faults, repeated
+from tests.helpers import STRATEGIES, faults, repeated
 
 
 def hot(strategy):
-    return {"strategy": strategy, **({"temperature": 1.5} if "temperature" in DEFAULTS[strategy] else {})}
+    return {"strategy": strategy, **({"temperature": 1.5} if "temperature" in options_of(strategies()[strategy]) else {})}
 
 
 @pytest.mark.parametrize("form", ["五绝", "七绝", "五律", "七律", "菩萨蛮"])
@@ -84,7 +85,7 @@ def random_request(rng):
     strategy = rng.choice(STRATEGIES)
     words = "梅花 故乡 明月 秋 洞庭湖 春风 桃花 长安 一片冰心 鑫 萧萧 白发 生长 看".split()
     options = {"form": form.name, "seed": rng.randrange(100), "rhyme_book": rng.choice(list(BOOKS)), **hot(strategy)}
-    if "beam_size" in DEFAULTS[strategy]:
+    if "beam_size" in options_of(strategies()[strategy]):
         options["beam_size"] = 4
     if strategy == "mask-predict":
         options["rounds"] = 3
@@ -106,7 +107,7 @@ def test_any_request_gives_poems_that_meet_it_or_a_named_conflict(poet, seed):
     rng, written = random.Random(seed), 0
     for options, fixed in (random_request(rng) for _ in range(15)):
         try:
-            result = poet.write(Request.of(**options))
+            result = poet.write(Request(**options))
         except PoetgenError as error:
             assert any(cause in str(error) for cause in ("rhyme", "keyword", "acrostic")), options
             continue

@@ -1,34 +1,50 @@
 """poetgen check"""
 
-from typing import Annotated
+from collections.abc import Callable
+from functools import partial
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from poetgen.cli import terminal
 from poetgen.cli.options import Encoding, Json, PoemSource, RhymeBook
+from poetgen.errors import PoetgenError
+from poetgen.options import choose
+
+if TYPE_CHECKING:
+    from poetgen.tools.suggestions import Suggestion
+    from poetgen.verse.verdict import Verdict
 
 
 def check(
     source: PoemSource = None,
     rules: Annotated[str, typer.Option(help="standard, strict, or none: the shape alone.")] = "standard",
     form: Annotated[str | None, typer.Option(help="Judge against this form. Default: the nearest.")] = None,
+    variant: Annotated[
+        str | None, typer.Option(help="Judge against this variant of --form. Default: the nearest.")
+    ] = None,
     rhyme_book: RhymeBook = None,
+    suggest: Annotated[bool, typer.Option("--suggest", help="Offer five replacements for each fault.")] = False,
     encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
-    """Judge tones and rhyme. Exits 0 if every poem is regular, and 1 if not."""
+    """Judge tones, rhyme and parallelism. Exits 0 if every poem is regular, and 1 if not."""
     from poetgen.cli.poems import read_poems
-    from poetgen.render.verdict import verdict_json, verdict_text
-    from poetgen.requests.request import choose
+    from poetgen.render.verdict import error_json, verdict_json, verdict_text
     from poetgen.text.verse import DamagedText, parse_verse
     from poetgen.verse import checker
     from poetgen.verse.books import find_book
     from poetgen.verse.forms import find_form, named_form
     from poetgen.verse.rules import LEVELS
+    from poetgen.verse.sizing import find_variant
 
     level = choose("rules", rules, LEVELS)
+    if variant and not form:
+        raise PoetgenError("--variant needs --form.")
     book, asked = find_book(rhyme_book) if rhyme_book else None, find_form(form) if form else None
+    asked = find_variant(asked, variant) if asked and variant else asked
     entries = read_poems(source, encoding)
+    revise = _reviser(level) if suggest else None
     colour = terminal.wants_colour()
     regular = damaged = 0
     for number, entry in enumerate(entries):
@@ -36,17 +52,30 @@ def check(
             lines = parse_verse(entry.text).lines
         except DamagedText as damage:
             damaged += 1
-            terminal.say(f"Error: {entry.source} has {damage}")
+            message = f"{entry.source} has {damage}"
+            terminal.say(f"Error: {message}")
+            if as_json:
+                terminal.emit_json(error_json(message) | {"source": entry.source})
             continue
         titled = named_form(entry.tune) if entry.tune and entry.title else None
-        verdict = checker.check(lines, level, book, asked, titled)
+        verdict = checker.check(lines, level, book, asked, titled, any_variant=not variant)
         regular += verdict.regular
+        suggestions = revise(verdict) if revise else None
         if as_json:
-            terminal.emit_json(verdict_json(verdict) | {"source": entry.source})
+            terminal.emit_json(verdict_json(verdict, suggestions) | {"source": entry.source})
         else:
-            heading = " ".join(filter(None, [entry.source * (len(entries) > 1), entry.title]))
+            heading = f"{entry.source} {entry.title}".strip() if len(entries) > 1 else entry.title
             heading = "".join(character if character.isprintable() else " " for character in heading)
-            terminal.emit("\n" * bool(number) + verdict_text(verdict, heading, colour))
+            text = verdict_text(verdict, heading, colour, suggestions)
+            terminal.emit(f"\n{text}" if number else text)
     if len(entries) > 1:
         terminal.say(f"{regular:,} of {len(entries):,} poems are regular.")
     raise typer.Exit(2 if damaged else int(regular < len(entries)))
+
+
+def _reviser(level: str) -> "Callable[[Verdict], list[list[Suggestion]]]":
+    from poetgen.engines.loading import load_bidirectional
+    from poetgen.poet import Poet
+    from poetgen.tools.suggestions import suggest
+
+    return partial(suggest, Poet.load(), load_bidirectional(), level=level)

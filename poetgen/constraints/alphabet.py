@@ -1,11 +1,14 @@
 """A vocabulary's characters and their sounds, as arrays over the token ids."""
 
 from collections.abc import Sequence
+from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
-from poetgen.engines.interface import Ints, Mask
-from poetgen.verse.books import Book, word_tones
+from poetgen.engines.interface import Floats, Ints, Mask
+from poetgen.verse.books import Book
+from poetgen.verse.parallelism import vectors
 
 LEVEL, OBLIQUE, EITHER = 1, 2, 3  # a set of tones is two bits
 _BITS = {"": 0, "P": LEVEL, "Z": OBLIQUE, "PZ": EITHER, ".": EITHER}
@@ -24,10 +27,24 @@ class Alphabet:
         self.size = len(characters)
         self._sounds: dict[str, Sounds] = {}
 
+    @cached_property
+    def parallels(self) -> tuple[Floats, Floats]:
+        """Two tables [V, d]: first[a] · second[b] is the log odds that a and b answer each other in a couplet."""
+        first, second = vectors(self.characters)
+        return np.array(first, np.float32), np.array(second, np.float32)
+
     def sounds(self, book: Book) -> "Sounds":
         if book.name not in self._sounds:
             self._sounds[book.name] = Sounds(self, book)
         return self._sounds[book.name]
+
+
+class RhymeWords(NamedTuple):
+    """W words that settle the class of their second character: 两行 is in 阳, and 远行 in 庚."""
+
+    firsts: Ints  # [W]
+    seconds: Ints  # [W]
+    classes: Mask  # [W, C]
 
 
 class Sounds:
@@ -47,7 +64,7 @@ class Sounds:
 
         # A word may settle its second character's tone outright, or narrow its first's in hindsight.
         words: dict[int, list[int]] = {}
-        for side, table in enumerate(word_tones()):
+        for side, table in enumerate(book.word_tones()):
             for word, tone in table.items():
                 if word[0] in ids and word[1] in ids and book.tones(word[side])[1] == "PZ":
                     first, second = ids[word[0]], ids[word[1]]
@@ -58,6 +75,15 @@ class Sounds:
         self._starts = np.searchsorted(self._pairs, np.arange(size + 1) * size)
         self._word_counts = np.diff(self._starts)
         self.first_tokens, self.second_tokens = np.divmod(self._pairs, size)
+
+        settled = {word: classes for word, classes in book.word_rhymes().items() if all(each in ids for each in word)}
+        self.rhyme_words = RhymeWords(
+            np.array([ids[word[0]] for word in settled], np.int64),
+            np.array([ids[word[1]] for word in settled], np.int64),
+            np.array([[rhyme in own for rhyme in book.classes] for own in settled.values()], bool).reshape(
+                -1, len(book.classes)
+            ),
+        )
 
     def in_context(self, tokens: Ints, joined: Mask) -> Ints:
         """tokens: [B, t] -> their tones. joined: [t - 1], whether each token can make a word with the next."""

@@ -5,7 +5,7 @@ from collections.abc import Mapping
 import numpy as np
 
 from poetgen.engines.interface import Ints, Mask
-from poetgen.verse.forms import Form
+from poetgen.verse.form import Form
 from poetgen.verse.rules import can_be_word
 
 

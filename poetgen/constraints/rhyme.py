@@ -14,7 +14,7 @@ from poetgen.engines.interface import Ints, Mask
 class RhymeGroup:
     slots: Mapping[int, int]  # free position -> the tone that it needs
     classes: Mask  # [C], which the request and the user's own rhymes leave open
-    taken: list[int]  # the user's rhyme tokens
+    taken: Mapping[int, int]  # the user's rhymes: position -> token
     optional: int | None = None  # the first line's end, which rhymes if it is level
 
 
@@ -25,7 +25,7 @@ class Rhyme:
         """`spoken_for` [V] are tokens that cannot be counted on. With `distinct`, no token at all comes twice."""
         self.groups, self.tones, self.distinct = groups, tones, distinct
         sounds = tones.sounds
-        self.members, self.classes = sounds.members, sounds.classes
+        self.members, self.classes, self.rhyme_words = sounds.members, sounds.classes, sounds.rhyme_words
         self.usable = {tone: classes.copy() for tone, classes in self.classes.items()}  # [V, C]
         self.supply = {}  # [C]
         for tone, usable in self.usable.items():
@@ -38,7 +38,37 @@ class Rhyme:
         for group in self.groups:
             if position in group.slots or position == group.optional:
                 return self.candidates(tokens, group, position)
-        return self._spare_the_last(tokens) if self.distinct else None
+        mask = self._spare_the_last(tokens) if self.distinct else None
+        for group in self.groups:
+            if position + 1 in group.taken and position not in self.tones.fixed and self._ends_word(position + 1):
+                words = self.rhyme_words  # the user's rhyme must not end a word that takes it out of its class
+                spoiling = (words.seconds == group.taken[position + 1]) & ~(words.classes & group.classes).any(1)
+                if spoiling.any():
+                    mask = np.ones((1, len(self.classes[LEVEL])), bool) if mask is None else mask
+                    mask[:, words.firsts[spoiling]] = False
+        return mask
+
+    def needed(self, prefix: Ints) -> str:
+        for group in self.groups:
+            if len(prefix) in group.slots or len(prefix) == group.optional:
+                classes = np.flatnonzero(self._state(prefix[None], group, len(prefix))[0][0])
+                names = "/".join(self.tones.sounds.book.classes[index] for index in classes[:3])
+                return f"a new rhyme in {names}" if 0 < len(classes) <= 3 else "a rhyme with enough partners"
+        return "a character that the rhyme can spare"
+
+    def _ends_word(self, position: int) -> bool:
+        return position > 0 and bool(self.tones.joined[position - 1])
+
+    def _by_word(self, tokens: Ints, slot: int) -> Mask:
+        """[B, C]: the classes that the word which ends at `slot` leaves its last character."""
+        words = self.rhyme_words
+        classes = np.ones((len(tokens), words.classes.shape[1]), bool)
+        if self._ends_word(slot):
+            rows, found = np.nonzero(
+                (tokens[:, slot, None] == words.seconds) & (tokens[:, slot - 1, None] == words.firsts)
+            )
+            classes[rows] = words.classes[found]
+        return classes
 
     def accepts(self, tokens: Ints, position: int, token: int) -> Mask | bool:
         """[B]: whether `token` could stand at a later `position`."""
@@ -54,7 +84,11 @@ class Rhyme:
         _, first, inverse = np.unique(packed.view(f"V{packed.shape[1]}"), return_index=True, return_inverse=True)
         mask: Mask = np.stack([members[open_classes].any(0) for open_classes in classes[first]])[inverse.ravel()]
         mask[np.arange(len(tokens))[:, None], rhymes] = False
-        mask[:, group.taken] = False
+        mask[:, list(group.taken.values())] = False
+        if position == tokens.shape[1] and self._ends_word(position):
+            words = self.rhyme_words
+            rows, found = np.nonzero(tokens[:, -1:] == words.firsts)
+            mask[rows, words.seconds[found]] &= (classes[rows] & words.classes[found]).any(1)
         if position == group.optional:
             sounds = self.tones.sounds
             level = np.repeat((sounds.tones == LEVEL)[None], len(tokens), 0)
@@ -72,11 +106,11 @@ class Rhyme:
         classes = np.repeat(group.classes[None], len(tokens), 0)
         done = [slot for slot in group.slots if slot < written]
         for slot in done:
-            classes &= self.classes[group.slots[slot]][tokens[:, slot]]
+            classes &= self.classes[group.slots[slot]][tokens[:, slot]] & self._by_word(tokens, slot)
         if group.optional is not None and group.optional < written:
             done.append(end := group.optional)
             level = self.tones.sounds.in_context(tokens[:, end - 1 : end + 1], np.ones(1, bool))[:, 1] == LEVEL
-            classes &= self.classes[LEVEL][tokens[:, end]] | ~level[:, None]
+            classes &= self.classes[LEVEL][tokens[:, end]] & self._by_word(tokens, end) | ~level[:, None]
         rhymes = tokens[:, done]
         needed = [tone for slot, tone in group.slots.items() if slot >= written] + [LEVEL] * (
             position == group.optional

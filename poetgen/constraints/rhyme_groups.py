@@ -1,54 +1,82 @@
 """A poem's rhyme groups, narrowed by --rhyme and by the user's own rhyme characters."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
 from poetgen.constraints.alphabet import LEVEL, tone_bits
-from poetgen.constraints.demands import Demands
 from poetgen.constraints.lattice import Lattice
 from poetgen.constraints.rhyme import RhymeGroup
 from poetgen.engines.interface import Mask
 from poetgen.errors import ConflictError, PoetgenError
-from poetgen.verse.books import Book
+from poetgen.spec import Spec
+from poetgen.verse.books import Book, Reading
+from poetgen.verse.form import Form
 from poetgen.verse.rules import are_neighbours
+from poetgen.verse.template import BLANK
 
 
 def rhyme_groups(
-    demands: Demands, lattice: Lattice, fixed: Mapping[int, str], tokens: Mapping[int, int], echoes: Mapping[int, int]
+    spec: Spec, lattice: Lattice, fixed: Mapping[int, str], tokens: Mapping[int, int], echoes: Mapping[int, int]
 ) -> list[RhymeGroup]:
-    form, book = demands.form, demands.book
-    all_lines = form.rhyme_groups(book.name) or ([[len(form.lengths) - 1]] if demands.rhyme else [])
-    chosen, classes_asked = _asked_rhyme(demands, all_lines)
-    groups = []
+    return [
+        RhymeGroup(
+            {at: tone_bits(tone) for at, tone in slots.items() if at not in fixed and at not in echoes},
+            classes,
+            {at: tokens[at] for at in slots if at in fixed},
+            optional,
+        )
+        for slots, classes, optional in _groups(spec, lattice, fixed)
+    ]
+
+
+def rhymes_agree(spec: Spec, lattice: Lattice, fixed: Mapping[int, str]) -> bool:
+    """Whether the characters that `fixed` adds to the user's own keep the rhyme, and repeat none."""
+    try:
+        for slots, _, _ in _groups(spec, lattice, fixed):
+            rhymes = [fixed[at] for at in slots if at in fixed]
+            if any(rhymes.count(fixed[at]) > 1 for at in slots if at in fixed and at not in spec.fixed):
+                return False
+    except ConflictError:
+        return False
+    return True
+
+
+def _groups(
+    spec: Spec, lattice: Lattice, fixed: Mapping[int, str]
+) -> Iterator[tuple[dict[int, str], Mask, int | None]]:
+    """Each group's positions with their tones, its open classes, and the position that may join it."""
+    form, book = spec.form, spec.book
+    all_lines = form.rhyme_groups(book.name) or ([[form.closing_line]] if spec.rhyme else [])
+    chosen, classes_asked = _asked_rhyme(spec, all_lines)
     for lines in all_lines:
-        slots = {form.starts[line + 1] - 1: form.rhyme_tone(line) for line in lines}
+        slots = {form.end(line): form.rhyme_tone(line) for line in lines}
         optional = None
         if form.first_may_rhyme:
-            end = form.lengths[0] - 1
-            if (lattice.at(end) == LEVEL).all():
-                slots[end] = "P"  # last, so that the lines that must rhyme settle the class
-            elif (lattice.at(end) == LEVEL).any():
-                optional = end
+            if (lattice.at(form.end(0)) == LEVEL).all():
+                slots[form.end(0)] = "P"  # last, so that the lines that must rhyme settle the class
+            elif (lattice.at(form.end(0)) == LEVEL).any():
+                optional = form.end(0)
         given = {position: tone for position, tone in slots.items() if position in fixed}
-        groups.append(
-            RhymeGroup(
-                {at: tone_bits(tone) for at, tone in slots.items() if at not in fixed and at not in echoes},
-                _open_classes(demands, classes_asked if lines is chosen else None, given, fixed),
-                [tokens[position] for position in given],
-                optional,
-            )
-        )
-    return groups
+        classes = _open_classes(spec, classes_asked if lines is chosen else None, given, fixed)
+        entering = classes & np.isin(book.classes, list(book.entering_classes))
+        if form.rhymes[lines[0]] in form.entering and set(slots.values()) == {"Z"} and entering.any():
+            classes = entering  # a custom, which gives way to the user's own choice
+        yield slots, classes, optional
 
 
-def _asked_rhyme(demands: Demands, groups: list[list[int]]) -> tuple[list[int] | None, list[str] | None]:
+def _readings(form: Form, book: Book, fixed: Mapping[int, str], end: int) -> list[Reading]:
+    start = form.starts[form.places[end][0]]
+    return book.end_readings("".join(fixed.get(position, BLANK) for position in range(start, end + 1)))
+
+
+def _asked_rhyme(spec: Spec, groups: list[list[int]]) -> tuple[list[int] | None, list[str] | None]:
     """The first group that can take --rhyme, and its classes."""
     errors = []
-    for lines in groups if demands.rhyme else ():
-        for tone in dict.fromkeys(map(demands.form.rhyme_tone, lines)):
+    for lines in groups if spec.rhyme else ():
+        for tone in dict.fromkeys(map(spec.form.rhyme_tone, lines)):
             try:
-                return lines, demands.book.find_classes(str(demands.rhyme), tone)
+                return lines, spec.book.find_classes(str(spec.rhyme), tone)
             except PoetgenError as error:
                 errors.append(error)
     if errors:
@@ -56,25 +84,28 @@ def _asked_rhyme(demands: Demands, groups: list[list[int]]) -> tuple[list[int] |
     return None, None
 
 
-def _open_classes(
-    demands: Demands, asked: list[str] | None, given: Mapping[int, str], fixed: Mapping[int, str]
-) -> Mask:
+def _open_classes(spec: Spec, asked: list[str] | None, given: Mapping[int, str], fixed: Mapping[int, str]) -> Mask:
     """The classes that --rhyme and the user's own rhyme characters leave."""
-    form, book = demands.form, demands.book
+    form, book = spec.form, spec.book
     classes, used = set(asked or book.classes), set(book.classes)
-    settled_by = [f"--rhyme {demands.rhyme}"] if asked else []
+    settled_by = [f"--rhyme {spec.rhyme}"] if asked else []
     wrong_tone: list[tuple[str, set[str]]] = []
-    for position, tone in sorted(given.items(), key=lambda item: item[0] in demands.excused):
-        readings = book.readings(fixed[position])
+    # The template settles the class, then an acrostic, and a keyword that is placed in advance must follow.
+    for position, tone in sorted(given.items(), key=lambda item: (item[0] not in spec.fixed, item[0] in spec.excused)):
+        readings = _readings(form, book, fixed, position)
         own = {reading.rhyme for reading in readings if reading.tone == tone}
         line = form.places[position][0]
         name = f"{fixed[position]} (line {line + 1}, in {'/'.join(dict.fromkeys(r.rhyme for r in readings))})"
-        near = line == 0 and any(are_neighbours(mine, other) for mine in own for other in classes)
+        near = (
+            line == 0
+            and position in spec.fixed
+            and any(are_neighbours(mine, other) for mine in own for other in classes)
+        )
         if own & classes:
             classes &= own
             used &= {reading.rhyme for reading in readings if reading.used}
             settled_by.append(name)
-        elif readings and position not in demands.excused and not near:
+        elif readings and position not in spec.excused and not near:
             if own:
                 raise _clash(settled_by[0], name, book)
             wrong_tone.append((name, {reading.rhyme for reading in readings}))

@@ -4,7 +4,7 @@ from collections.abc import Collection, Mapping
 
 import numpy as np
 
-from poetgen.constraints.alphabet import EITHER, Sounds
+from poetgen.constraints.alphabet import EITHER, LEVEL, OBLIQUE, Sounds
 from poetgen.constraints.lattice import Lattice
 from poetgen.engines.interface import Ints, Mask
 from poetgen.verse.form import Form
@@ -46,6 +46,11 @@ class Tones:
 
     def allowed(self, tokens: Ints) -> Mask:
         return self.allowed_by(tokens, *self.state(tokens))
+
+    def needed(self, prefix: Ints) -> str:
+        lanes = self.state(prefix[None])[0][0]
+        wanted = int(np.bitwise_or.reduce(self.lattice.tones[lanes, len(prefix)]))
+        return {LEVEL: "a level tone", OBLIQUE: "an oblique tone"}.get(wanted, "a reading that suits the line")
 
     def allowed_by(self, tokens: Ints, lanes: Mask, tones: Ints) -> Mask:
         position, sounds = tokens.shape[1], self.sounds

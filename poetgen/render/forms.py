@@ -1,15 +1,48 @@
 """Forms as text."""
 
-from poetgen.verse.forms import Form
+from typing import Any
+
+from poetgen.verse.form import Form
+from poetgen.verse.forms import variants
 from poetgen.verse.notation import TO_CHINESE, write_stanzas
-from poetgen.verse.rules import ORDERS, line_patterns, pattern_name
+from poetgen.verse.rules import line_patterns, pattern_name
+from poetgen.verse.sizing import other_sizes, with_clauses
+
+_FIELDS = ("name", "aliases", "family", "lengths", "marks", "tones", "rhymes", "echoes", "stanza_ends", "variant")
+_MORE_FIELDS = ("writable", "optional_rhymes", "entering", "rhyme_echoes", "parallel")
+_SIGNS = {
+    "中": "中 is either tone.",
+    "1": "Lines with the same digit rhyme.",
+    "!": "! asks for a rhyme in the entering tone (入声).",
+    "?": "? marks a rhyme that may be left out.",
+    "=": "= repeats the end of the line before.",
+    "^": "^ repeats the last character of the line before.",
+    "&": "& is parallel to the line before, and && to the one before that.",
+}
+
+
+def form_json(form: Form) -> dict[str, Any]:
+    known = variants(form)
+    fields = {field: getattr(form, field) for field in (*_FIELDS, *_MORE_FIELDS)}
+    return fields | {"poems": _poems(form), "variants": [each.variant for each in known if each.variant]}
+
+
+def _poems(form: Form) -> int:
+    return sum(each.poems for each in variants(form))
+
+
+def _padded(name: str) -> str:
+    return name + " " * max(1, 15 - len(name.encode("gb18030")))  # a Chinese character is two bytes and two columns
+
+
+def _size(form: Form) -> str:
+    return f"{form.size:3} characters, {len(form.lengths):2} lines"
 
 
 def form_row(form: Form) -> str:
-    padding = " " * max(1, 13 - len(form.name.encode("gb18030")))  # a Chinese character is two bytes and two columns
-    return (
-        f"{form.name}{padding}{form.size:3} characters, {len(form.lengths):2} lines  {' '.join(form.aliases)}".rstrip()
-    )
+    use = f", {_poems(form):5,} poems" if _poems(form) else ""
+    cells = [f"{_padded(form.name)}{_size(form)}{use}", "" if form.writable else "(check only)", " ".join(form.aliases)]
+    return "  ".join(filter(None, cells))
 
 
 def tune_yaml(form: Form) -> str:
@@ -18,16 +51,44 @@ def tune_yaml(form: Form) -> str:
 
 def form_text(form: Form) -> str:
     if form.tones:
-        body = [stanza.replace("。", "。\n") for stanza in write_stanzas(form)]
-        legend = "中 is either tone. Lines with the same digit rhyme, and = repeats the end of the line before."
-        return "\n".join([form_row(form), "", *body, legend])
-    length, body = form.lengths[0], []
-    for order in ORDERS:
-        types = order[: len(form.lengths)]
-        if form.opposed and types[0].isupper():
-            continue
-        body.append(f"{types}  {pattern_name(types[0], length)}" if form.first_may_rhyme else types)
+        body = "\n".join(stanza.replace("。", "。\n") for stanza in write_stanzas(form)).rstrip()
+    elif form.opposed:
+        body = _orders(form, ("aB", "bA"))
+    else:
+        body = _orders(form, form.orders)
+    legend = [text for sign, text in _SIGNS.items() if sign in body]
+    return "\n\n".join(filter(None, [form_row(form), body, "\n".join(legend + _customs(form)), _variants(form)]))
+
+
+def _orders(form: Form, orders: tuple[str, ...]) -> str:
+    length, rows = form.lengths[0], []
+    for types in orders:
+        rows.append(f"{types}  {pattern_name(types[0], length)}" if form.first_may_rhyme else types)
         for line_type in types:
             patterns = " or ".join(line_patterns(line_type, length, "strict")).translate(TO_CHINESE)
-            body.append(f"  {patterns}{'  韵' * (line_type.isupper() and form.first_may_rhyme)}")
-    return "\n".join([form_row(form), "", *body, "", "中 is either tone."])
+            rows.append(f"  {patterns}  韵" if line_type.isupper() and form.first_may_rhyme else f"  {patterns}")
+    return "\n".join(rows)
+
+
+def _customs(form: Form) -> list[str]:
+    said = []
+    if form.opposed:
+        said.append("The lines are parallel, oppose each other's tones, and repeat characters in the same places.")
+    elif form.parallel and not form.tune:
+        said.append("Every couplet but the first and the last is parallel (对仗).")
+    if form.closing_line < len(form.lengths) - 1:
+        said.append("A 横批 of four characters follows.")
+    if with_clauses(form, (4,)):
+        said.append("--length or --template gives each line 4 to 30 characters, in clauses.")
+    if other_sizes(form):
+        said.append("--lines sets the number of lines.")
+    return said
+
+
+def _variants(form: Form) -> str:
+    known, rows = variants(form), []
+    for number, each in enumerate(known, 1):
+        use = f", {each.poems:5,} poems" if each.poems else ""
+        row = f"{'*' if each == form else ' '} {number:2}  {_padded(each.variant)}{_size(each)}{use}"
+        rows.append(row if each.writable else f"{row}  (check only)")
+    return "\n".join(["Variants, for --variant; * is shown above:", *rows]) if len(known) > 1 else ""

@@ -4,13 +4,14 @@ Each line takes the type that explains it best, so that one 失粘 is one fault 
 """
 
 from functools import lru_cache
-from itertools import product
+from itertools import pairwise, product
 from typing import NamedTuple
 
-from poetgen.verse.books import Book, Reading
-from poetgen.verse.check_rhyme import judge_rhymes, main_class
+from poetgen.verse.books import Book
+from poetgen.verse.check_rhyme import judge_repeated_rhymes, judge_rhymes, main_class, readings_at
+from poetgen.verse.form import Form
 from poetgen.verse.rules import LONE_LEVEL, are_neighbours, line_patterns, pattern_name, rescue_patterns
-from poetgen.verse.verdict import TONE_NAMES, Finding, Verdict
+from poetgen.verse.verdict import GAP, TONE_NAMES, Finding, Verdict
 
 Tones = tuple[tuple[str, str], ...]
 
@@ -30,6 +31,7 @@ def _distance(tones: Tones, pattern: str) -> int:
     for index, (wanted, (used, listed)) in enumerate(zip(pattern, tones, strict=True)):
         if wanted != "." and listed and wanted not in used:
             cost += _RARE if wanted in listed else _KEY_TONE if index % 2 else _OTHER_TONE
+            cost += index == len(pattern) - 1  # in a tie, trust the ending: the fault may then be 三平尾 or 孤平
     return cost
 
 
@@ -62,65 +64,89 @@ def _pairs(firsts: str, seconds: str) -> list[str]:
     return [first + second for first, second in product(firsts, seconds)]
 
 
-def judge_regulated(verdict: Verdict, book: Book, ends: list[list[Reading]], level: str) -> None:
+def _nearest_path(options: list[list[_Couplet]]) -> list[_Couplet]:
+    """One option for each couplet, such that their costs and the 失粘 between them come to the least."""
+    costs, choices = [option.cost for option in options[0]], []
+    for before, current in pairwise(options):
+        arrivals = [
+            min(
+                (costs[at] + _LINK * (not _alike(last.types[1], option.types[0])), at) for at, last in enumerate(before)
+            )
+            for option in current
+        ]
+        costs = [cost + option.cost for (cost, _), option in zip(arrivals, current, strict=True)]
+        choices.append([at for _, at in arrivals])
+    path = [costs.index(min(costs))]
+    for choice in reversed(choices):
+        path.append(choice[path[-1]])
+    return [current[at] for current, at in zip(options, reversed(path), strict=True)]
+
+
+def judge_pair(verdict: Verdict, level: str, swapped: bool) -> None:
+    """The first two lines, as a 对联. If `swapped`, the level ending comes first."""
+    pairs = _pairs("AB", "ba") if swapped else _pairs("ab", "BA")
+    _judge_lines(verdict, _nearest_path([_couplets(tuple(verdict.tones[0]), tuple(verdict.tones[1]), pairs, level)]))
+
+
+def judge_regulated(verdict: Verdict, form: Form, book: Book, level: str) -> None:
     tones = [tuple(line) for line in verdict.tones]
     length, count = len(tones[0]), len(tones)
     if count == 1:
         _, pattern = min(_nearest(tones[0], line_type, level) for line_type in "aBbA")
         _judge_line(verdict, 0, pattern)
         return
+    ends = [readings_at(verdict, book, form.end(line)) for line in range(count)]
     level_ends = [[reading for reading in readings if reading.tone == "P"] for readings in ends]
-    if count > 2 and sum(bool(ends[line]) and not level_ends[line] for line in range(1, count, 2)) > count / 4:
+    known = [line for line in range(1, count, 2) if ends[line]]
+    if count > 2 and len(known) > 1 and 2 * sum(not level_ends[line] for line in known) > len(known):
         message = "Old-style verse (古体): the rhyme is oblique, so the rules of regulated verse do not apply."
         verdict.faults.append(Finding("古体", 2, length, message))
         return
 
-    first_classes = [reading.rhyme for reading in level_ends[0]]
-    rhyme = main_class(
-        level_ends[1::2] * 2 + [[r for r in level_ends[0] if any(r in other for other in level_ends[1::2])]]
-    )
+    first_classes, later = [reading.rhyme for reading in level_ends[0]], level_ends[1::2]
+    rhyme = main_class([*later, *later, [own for own in level_ends[0] if any(own in other for other in later)]])
     lenient = level == "standard"
     first_rhymes = not rhyme or any(own == rhyme or (lenient and are_neighbours(own, rhyme)) for own in first_classes)
+    unrhymed = _RHYME if first_classes and not first_rhymes else 0
+    openings = _couplets(tones[0], tones[1], _pairs("abAB" if count > 2 else "AB", "BA"), level)
+    options = [[each._replace(cost=each.cost + unrhymed) if each.types.isupper() else each for each in openings]]
+    options += [_couplets(tones[line], tones[line + 1], _pairs("ab", "BA"), level) for line in range(2, count, 2)]
+    couplets = _nearest_path(options)
+    _judge_lines(verdict, couplets)
 
-    paths: list[tuple[int, list[_Couplet]]] = [(0, [])]
-    for line in range(0, count, 2):
-        pairs = _pairs("ab" if line else "abAB", "BA") + (_pairs("AB", "ba") if count == 2 else [])
-        extended = []
-        for option in _couplets(tones[line], tones[line + 1], pairs, level):
-            own = option.cost + _RHYME * (option.types.isupper() and bool(first_classes) and not first_rhymes)
-            costs = [
-                cost + _LINK * bool(path and not _alike(path[-1].types[1], option.types[0])) for cost, path in paths
-            ]
-            extended.append((min(costs) + own, [*paths[costs.index(min(costs))][1], option]))
-        paths = extended
-    couplets = min(paths, key=lambda path: path[0])[1]
+    if count > 2 and len(verdict.faults) > count:
+        message = (
+            f"Old-style verse (古体): the tones are free ({len(verdict.faults)} departures from the nearest pattern)."
+        )
+        verdict.faults, verdict.notes = [Finding("古体", 1, 1, message)], []
+        verdict.patterns, verdict.pattern = [], None
+        return
     types = "".join(couplet.types for couplet in couplets)
-    verdict.pattern = pattern_name(types[0], length)
+    rhyming = {form.end(line): level_ends[line] for line in range(count) if types[line].isupper()}
+    judge_rhymes(verdict, book, rhyming, rhyme, lenient)
+    judge_repeated_rhymes(verdict, rhyming)
+    if count in (4, 8) and {fault.rule for fault in verdict.faults} == {"失粘"}:
+        verdict.variant = "折腰体"
+        message = "Each couplet is regular, and only the link between them is broken: a licence that Tang poets took."
+        verdict.notes.append(Finding("折腰体", verdict.faults[0].line, 2, message))
 
+
+def _judge_lines(verdict: Verdict, couplets: list[_Couplet]) -> None:
+    types, length = "".join(couplet.types for couplet in couplets), len(verdict.lines[0])
+    verdict.pattern = pattern_name(types[0], length)
     for line, pattern in enumerate(pattern for couplet in couplets for pattern in couplet.patterns):
         if line and _alike(types[line - 1], types[line]) == bool(line % 2):
-            rule, relation = ("失对", "oppose") if line % 2 else ("失粘", "match")
             wanted = TONE_NAMES["Z" if pattern[1] == "P" else "P"]
-            message = f"Its second character must {relation} line {line}'s in tone; recast it to be {wanted}."
-            verdict.faults.append(Finding(rule, line + 1, 2, message))
+            if line % 2:
+                message = f"Its second character must oppose line {line}'s in tone; recast it to be {wanted}."
+            else:
+                message = f"Its second character must match line {line}'s in tone; recast it to be {wanted}."
+            verdict.faults.append(Finding("失对" if line % 2 else "失粘", line + 1, 2, message))
         _judge_line(verdict, line, pattern)
         if line % 2 == 0 and couplets[line // 2].rescued:
-            message = (
-                f"The oblique {verdict.lines[line][-2]} is made good by the level {verdict.lines[line + 1][-3]} below."
-            )
+            oblique, level = verdict.lines[line][-2], verdict.lines[line + 1][-3]
+            message = f"The oblique {oblique} is made good by the level {level} below."
             verdict.notes.append(Finding("拗救", line + 1, length - 1, message))
-    tone_faults = len(verdict.faults)
-    if types[1].isupper():
-        rhyming = {line: level_ends[line] for line in range(count) if types[line].isupper()}
-        judge_rhymes(verdict, book, rhyming, rhyme, lenient)
-    if count > 2 and tone_faults > count:
-        message = f"Old-style verse (古体): the tones are free ({tone_faults} departures from the nearest pattern)."
-        verdict.faults, verdict.notes, verdict.patterns, verdict.pattern = (
-            [Finding("古体", 1, 1, message)],
-            [],
-            [],
-            None,
-        )
 
 
 def _judge_line(verdict: Verdict, line: int, pattern: str) -> None:
@@ -130,7 +156,7 @@ def _judge_line(verdict: Verdict, line: int, pattern: str) -> None:
         for wanted, (used, listed) in zip(pattern, tones, strict=True)
     )
     wrong = [index for index, wanted in enumerate(pattern) if wanted not in (".", heard[index])]
-    named = None
+    named, sound = None, not wrong and GAP not in text
     if len(wrong) == 1 and heard[-5:] == LONE_LEVEL:
         message = f"{text[-4]} is a lone level tone; make {text[-5]} or {text[-3]} level (平)."
         named = Finding("孤平", line + 1, length - 4, message)
@@ -138,10 +164,10 @@ def _judge_line(verdict: Verdict, line: int, pattern: str) -> None:
         named = Finding("三平尾", line + 1, length - 2, f"It ends in three level tones; make {text[-3]} oblique (仄).")
     if named:
         verdict.faults.append(named)
-    elif not wrong and heard.endswith("PPZPZ"):
+    elif sound and heard.endswith("PPZPZ"):
         verdict.notes.append(
             Finding("拗救", line + 1, length - 2, f"{text[-3]} and {text[-2]} trade tones (平平仄平仄).")
         )
-    elif not wrong and heard.endswith("ZPPZP"):
+    elif sound and heard.endswith("ZPPZP"):
         verdict.notes.append(Finding("拗救", line + 1, length - 4, f"The level {text[-3]} saves the line from 孤平."))
     verdict.compare(line, pattern, named is not None)

@@ -1,13 +1,26 @@
-"""Judging one group of rhymes."""
+"""Judging one group of rhymes. `Ends` maps a position to its character's readings in the tone that it needs."""
 
 from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
 
+from poetgen.text.traditional import to_traditional
 from poetgen.verse.books import Book, Reading
 from poetgen.verse.rules import are_neighbours
-from poetgen.verse.verdict import Finding, Verdict
+from poetgen.verse.verdict import GAP, Verdict
+
+Ends = dict[int, list[Reading]]
 
 
-def main_class(ends: list[list[Reading]]) -> str | None:
+def readings_at(verdict: Verdict, book: Book, position: int, tone: str = "PZ") -> list[Reading]:
+    """Of the character there, as a rhyme."""
+    line, column = verdict.places[position]
+    original = verdict.lines[line][: column + 1] if verdict.traditional else ""
+    readings = book.end_readings(verdict.simple[line][: column + 1], original)
+    return [reading for reading in readings if reading.tone in tone]
+
+
+def main_class(ends: Iterable[list[Reading]]) -> str | None:
     """The class that most of these line ends share. A used reading, and then an earlier line, breaks a tie."""
     votes: Counter[str] = Counter()
     for readings in ends:
@@ -15,39 +28,57 @@ def main_class(ends: list[list[Reading]]) -> str | None:
     return votes.most_common(1)[0][0] if votes else None
 
 
-def judge_rhymes(
-    verdict: Verdict, book: Book, ends: dict[int, list[Reading]], rhyme: str | None, lenient_first: bool
-) -> None:
-    """ends: line (from 0) -> its last character's readings in the tone that the line needs."""
-    seen: dict[str, int] = {}
-    for line, readings in ends.items():
-        character, position = verdict.lines[line][-1], len(verdict.lines[line])
-        classes = [reading.rhyme for reading in readings]
-        if rhyme and rhyme in classes:
-            verdict.rhymes[line + 1] = rhyme
-            if not any(reading.used for reading in readings if reading.rhyme == rhyme) and any(
-                r.used for r in readings
-            ):
-                verdict.notes.append(
-                    Finding("罕读", line + 1, position, f"{character} is in {rhyme} only by a rare reading.")
-                )
-        elif rhyme and classes:
-            near = [other for other in classes if lenient_first and line == 0 and are_neighbours(other, rhyme)]
-            verdict.rhymes[line + 1] = (near or classes)[0]
+def record_class(verdict: Verdict, position: int, rhyme: str) -> None:
+    line, column = verdict.places[position]
+    if column + 1 == len(verdict.lines[line]):
+        verdict.rhymes[line + 1] = rhyme
+
+
+def judge_rhymes(verdict: Verdict, book: Book, ends: Ends, rhyme: str | None, lenient_first: bool = False) -> None:
+    for position, readings in ends.items():
+        if not rhyme or not readings:
+            continue
+        character, classes = verdict.written(position), [reading.rhyme for reading in readings]
+        near = [other for other in classes if are_neighbours(other, rhyme)]
+        record_class(verdict, position, rhyme if rhyme in classes else (near or classes)[0])
+        if rhyme in classes:
+            used = [reading.rhyme for reading in readings if reading.used]
+            if used and rhyme not in used:
+                message = f"{character} is in {rhyme} only by a rare reading."
+                verdict.notes.append(verdict.finding("罕读", position, message))
+        elif near and lenient_first and verdict.places[position][0] == 0:
+            message = f"{character} is in {near[0]}, a neighbour of {rhyme}, which the first line may use."
+            verdict.notes.append(verdict.finding("邻韵", position, message))
+        else:
+            unused = (
+                each for each in book.members.get((rhyme, readings[0].tone), "") if each not in verdict.characters
+            )
+            examples = " ".join(islice(unused, 5))
             if near:
-                message = f"{character} is in {near[0]}, a neighbour of {rhyme}, which the first line may use."
-                verdict.notes.append(Finding("邻韵", 1, position, message))
-            else:
-                examples = [
-                    other
-                    for other in book.members.get((rhyme, readings[0].tone), "")
-                    if other not in "".join(verdict.lines)
-                ]
                 message = (
-                    f"{character} is in {classes[0]}; use a character of {rhyme}, such as {' '.join(examples[:5])}."
+                    f"{character} is in {near[0]}, which is only a neighbouring class (邻韵); "
+                    f"use a character of {rhyme}, such as {examples}."
                 )
-                verdict.faults.append(Finding("出韵", line + 1, position, message))
-        if character in seen:
-            message = f"{character} is already the rhyme of line {seen[character] + 1}; use another character."
-            verdict.faults.append(Finding("重韵", line + 1, position, message))
-        seen.setdefault(character, line)
+            else:
+                message = f"{character} is in {classes[0]}; use a character of {rhyme}, such as {examples}."
+            verdict.faults.append(verdict.finding("出韵", position, message))
+
+
+def judge_repeated_rhymes(verdict: Verdict, positions: Iterable[int], may_follow: bool = False) -> None:
+    """With `may_follow`, a rhyme may repeat the one just before it, as in 汴水流，泗水流."""
+    seen: dict[str, int] = {}
+    before = ""
+    for position in positions:
+        character = verdict.written(position)
+        first = seen.setdefault(character, position)
+        excused = character == GAP or (may_follow and character == before)
+        if first != position and not excused and _old_form(verdict, first) == _old_form(verdict, position):
+            message = f"{character} is already the rhyme of line {verdict.places[first][0] + 1}; use another character."
+            verdict.faults.append(verdict.finding("重韵", position, message))
+        before = character
+
+
+def _old_form(verdict: Verdict, position: int) -> str:
+    """发 is two characters, 發 and 髮, and the word tells which."""
+    line, column = verdict.places[position]
+    return verdict.lines[line][column] if verdict.traditional else to_traditional(verdict.lines[line])[column]

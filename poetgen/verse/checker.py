@@ -1,17 +1,62 @@
-"""Judge a poem's tones and rhyme. It shares the rule tables with the search's masks, but none of their logic."""
+"""Find the form that a poem is in, or is nearest to, and judge it."""
 
-from collections.abc import Sequence
-from dataclasses import replace
-from itertools import accumulate
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
-from poetgen.text.script import simplify
-from poetgen.verse.books import Book, Reading, find_book
-from poetgen.verse.check_regulated import judge_regulated
-from poetgen.verse.check_rhyme import judge_rhymes, main_class
-from poetgen.verse.forms import BUILT_IN, Form, tunes
+from poetgen.verse.books import Book, find_book
+from poetgen.verse.form import MAX_CHARACTERS, Form
+from poetgen.verse.forms import BUILT_IN, all_variants, variants
+from poetgen.verse.judging import judge, judge_around, unjudged
+from poetgen.verse.matching import Lengths, evidence, mended, misfit, takes, wrong_lines
+from poetgen.verse.shapes import BANNER, with_shape
 from poetgen.verse.verdict import Finding, Verdict
 
-_BY_SHAPE = {form.lengths: form for form in BUILT_IN}
+_CONVINCING = 0.28  # of evidence for a tune, for each character of the poem
+_VERSE_PAIRS = ((5, 5), (7, 7))
+
+
+class _Trial(NamedTuple):
+    verdict: Verdict
+    form: Form
+    lengths: Lengths  # of the poem's lines, once mended
+
+    @property
+    def evidence(self) -> float:
+        return evidence(self.verdict, self.form, self.lengths)
+
+    @property
+    def blame(self) -> float:
+        """Of two variants, the one with less is the poem's."""
+        customs = sum(note.rule in ("入声", "叠句") for note in self.verdict.notes)
+        return len(self.verdict.faults) + misfit(self.form, self.lengths) / 2 + customs / 4
+
+
+class _Poem:
+    def __init__(self, lines: Sequence[str], level: str, book: Book | None) -> None:
+        self.lines, self.level, self.book = lines, level, book
+        self.lengths = tuple(map(len, lines))
+
+    def exactly(self, forms: Iterable[Form]) -> list[_Trial]:
+        fitting = (form for form in forms if takes(form, self.lengths))
+        return [_Trial(judge(self.lines, form, self.level, self.book), form, self.lengths) for form in fitting]
+
+    def nearly(self, forms: Iterable[Form]) -> list[_Trial]:
+        return [self.around(form, lengths) for form in forms if (lengths := mended(form, self.lengths))]
+
+    def around(self, form: Form, lengths: Lengths) -> _Trial:
+        return _Trial(judge_around(self.lines, lengths, form, self.level, self.book), form, lengths)
+
+    def shapes_near(self) -> list[Form]:
+        """The forms with as many lines, all of one length or in two like halves."""
+        count, lengths = len(self.lengths), self.lengths
+        halves = [lengths[: count // 2] * 2, lengths[count // 2 : count // 2 * 2] * 2]
+        shapes = [(length,) * count for length in (5, 7, 6)] + [half + (BANNER,) * (count % 2) for half in halves]
+        return [form for shape in dict.fromkeys(shapes) for form in with_shape(shape)]
+
+    def refused(self, fault: Finding, form: Form | None = None) -> Verdict:
+        verdict = unjudged(self.lines, self.book or find_book(form.default_book if form else "平水韵"))
+        verdict.faults.append(fault)
+        return verdict
 
 
 def check(
@@ -20,111 +65,139 @@ def check(
     book: Book | None = None,
     form: Form | None = None,
     hint: Form | None = None,
+    any_variant: bool = True,
 ) -> Verdict:
-    """Against `form`, or else against the form or tune that fits best, which is `hint` if its shape does."""
-    text = "".join(lines)
-    lengths = tuple(map(len, lines))
+    """Against `form`, or else against the form that fits best, which is `hint` if its shape does.
+
+    `form` stands for all its variants and lengths, unless `any_variant` is False.
+    """
+    poem = _Poem(lines, level, book)
     if form:
-        candidates = [form] if form.size == len(text) and (len(lines) == 1 or _breaks_agree(form, lengths)) else []
-    else:
-        candidates = _candidates(lengths)
-        candidates = [hint] if hint and hint in candidates else candidates
-    if not candidates:
-        verdict, _ = _blank_verdict(list(lines), book or find_book("平水韵"))
-        shape = " ".join(map(str, lengths))
-        if form:
-            fault = Finding(
-                "句式", 1, 1, f"Its lines have {shape} characters; {form.name} has {' '.join(map(str, form.lengths))}."
-            )
-        else:
-            fault = Finding(
-                "古体", 1, 1, f"Old-style verse (古体), or a tune that is not listed: no form has lines of {shape}."
-            )
-        verdict.faults.append(fault)
-        return verdict
-
-    best = _judge(text, candidates[0], level, book)
-    for other in candidates[1:]:
-        if best.regular:
-            break
-        verdict = _judge(text, other, level, book)
-        # A faulty 七律 is not a better 词 just because a tune has its shape and looser tones.
-        if candidates[0].tune:
-            best = min(best, verdict, key=lambda judged: len(judged.faults))
-        elif best.faults[0].rule == "古体" and verdict.regular and other.tones.endswith("Z"):
-            best = verdict
-    return best
+        forms = _namesakes(poem, form) if any_variant else [form]
+        return _against(poem, forms, form)
+    if hint and (trials := poem.exactly(_namesakes(poem, hint))):
+        return _best(trials).verdict
+    trial = _recognise(poem)
+    if hint and not (trial and trial.verdict.regular) and (trials := poem.nearly(_namesakes(poem, hint))):
+        trial = _best(trials)
+    if not trial:
+        message = f"The shape is unknown: no form or listed tune has lines of {_listed(poem.lengths)} characters."
+        return poem.refused(Finding("未知", 1, 1, message))
+    return _as_old_style(trial) if trial.verdict.has_fault("古体") else trial.verdict
 
 
-def _candidates(lengths: tuple[int, ...]) -> list[Form]:
-    size = sum(lengths)
-    regulated = [_BY_SHAPE[lengths]] if lengths in _BY_SHAPE else []
-    if len(lengths) == 1 and not regulated:  # typed without punctuation
-        return [form for form in (*BUILT_IN, *tunes()) if form.size == size]
-    fitting = [tune for tune in tunes() if tune.size == size and _breaks_agree(tune, lengths)]
-    fitting.sort(key=lambda tune: tune.lengths != lengths)
-    if not regulated and len(lengths) % 2 == 0 and set(lengths) in ({5}, {7}):
-        name = f"{'五' if lengths[0] == 5 else '七'}言{'排律' if len(lengths) > 8 else '小律'}"
-        longer = replace(BUILT_IN[0], name=name, lengths=lengths)
-        return [*(tune for tune in fitting if tune.lengths == lengths), longer]
-    return regulated + fitting
+def _listed(lengths: Lengths) -> str:
+    return " ".join(map(str, lengths[:50])) + (" …" if len(lengths) > 50 else "")
 
 
-def _breaks_agree(form: Form, lengths: tuple[int, ...]) -> bool:
-    """Editions of 词 differ on the pauses inside a sentence, but not on where the rhymes fall."""
-    if not form.tune:
-        return lengths == form.lengths
-    return {form.starts[line + 1] for line, group in enumerate(form.rhymes) if group} <= set(accumulate(lengths))
+def _namesakes(poem: _Poem, form: Form) -> list[Form]:
+    if form.tune:
+        return variants(form)
+    size = sum(poem.lengths)
+    unmarked = [each for length in (5, 7) if size % length == 0 for each in with_shape((length,) * (size // length))]
+    halved = with_shape((size // 2,) * 2) if len(poem.lengths) == 1 else []
+    shaped = [*with_shape(poem.lengths), *poem.shapes_near(), *unmarked, *halved]
+    return list(dict.fromkeys([*(each for each in shaped if each.name == form.name), *variants(form)]))
 
 
-def _blank_verdict(lines: list[str], book: Book) -> tuple[Verdict, list[list[Reading]]]:
-    """A verdict with the tones filled in, and the readings of each line's last character."""
-    written = "\n".join(lines)
-    simple = simplify(written)
-    # 只 and 隻 are told apart only in a poem that is written in traditional script.
-    originals = lines if simple != written else [""] * len(lines)
-    pairs = list(zip(simple.split("\n"), originals, strict=True))
-    tones = [book.tones_in_line(line, original) for line, original in pairs]
-    return Verdict(lines, book.name, tones), [book.readings(line[-1], original[-1:]) for line, original in pairs]
+def _best(trials: list[_Trial]) -> _Trial:
+    return min(trials, key=lambda trial: trial.blame)
 
 
-def _judge(text: str, form: Form, level: str, book: Book | None) -> Verdict:
-    book = book or find_book(form.default_book)
-    verdict, ends = _blank_verdict(form.split(text), book)
-    verdict.form = form.name
-    if level != "none":
-        if form.tones:
-            _judge_tune(verdict, form, book, ends, level)
-        else:
-            judge_regulated(verdict, book, ends, level)
-    verdict.faults.sort(key=lambda fault: (fault.line, fault.position))
+def _against(poem: _Poem, forms: list[Form], named: Form) -> Verdict:
+    if trials := poem.exactly(forms) or poem.nearly(forms):
+        return _best(trials).verdict
+    if as_many := [form for form in forms if len(form.lengths) == len(poem.lengths)]:
+        form = min(as_many, key=lambda form: wrong_lines(poem.lengths, form.lengths))
+        return poem.around(form, form.lengths).verdict
+    if as_long := [form for form in forms if form.tune and form.size == sum(poem.lengths)]:
+        return min((judge(poem.lines, form, poem.level, poem.book) for form in as_long), key=lambda v: len(v.faults))
+    pairs = enumerate(zip(poem.lengths, named.lengths, strict=False), 1)
+    line = next((number for number, (has, needs) in pairs if has != needs), min(len(poem.lines), len(named.lengths)))
+    message = f"Its lines have {_listed(poem.lengths)} characters; {named.name} has {_listed(named.lengths)}."
+    return poem.refused(Finding("句式", line, 1, message), named)
+
+
+def _recognise(poem: _Poem) -> _Trial | None:
+    """A faulty 七律 is not a better 词 just because a tune has its shape and looser tones."""
+    shaped = with_shape(poem.lengths)
+    shi = poem.exactly(_shi(shaped) or _shi(BUILT_IN))
+    couplets = poem.exactly(form for form in shaped if form.opposed)
+    pair = _best(shi + couplets) if len(poem.lines) == 2 and couplets else None
+    nearest = pair or (_best(shi) if shi else None)
+    if nearest and nearest.verdict.regular and (pair or nearest.form in BUILT_IN):
+        return nearest
+    tune = _likeliest(poem.exactly(all_variants())) if sum(poem.lengths) <= MAX_CHARACTERS else None
+    if tune and _is_convincing(tune) and (not nearest or _beats(tune, nearest)):
+        return tune
+    parallel = [trial for trial in couplets if _is_couplet(trial) and (not nearest or trial.verdict.regular)]
+    if parallel and not pair:
+        return parallel[0]
+    return nearest or _nearest_slip(poem, tune) or next((each for each in couplets if _looks_paired(each)), None)
+
+
+def _shi(forms: Iterable[Form]) -> list[Form]:
+    """Old-style verse is what is left when these fail."""
+    return [form for form in forms if not form.free_rhyme and not (form.opposed and form.lengths not in _VERSE_PAIRS)]
+
+
+def _likeliest(trials: list[_Trial]) -> _Trial | None:
+    """The evidence chooses the tune, and the faults its variant."""
+    ranked = sorted(trials, key=lambda trial: -trial.evidence)
+    return _best([trial for trial in ranked if trial.form.name == ranked[0].form.name]) if ranked else None
+
+
+def _is_convincing(tune: _Trial) -> bool:
+    return tune.evidence >= _CONVINCING * tune.form.size
+
+
+def _beats(tune: _Trial, shi: _Trial) -> bool:
+    faults = len(tune.verdict.faults)
+    if shi.lengths != shi.form.lengths or shi.form not in BUILT_IN:  # marks are missing, or the form is a rare one
+        return faults < len(shi.verdict.faults) or (faults == 0 and tune.form.lengths == tune.lengths)
+    oblique = any(tune.form.rhyme_tone(line) == "Z" for line, group in enumerate(tune.form.rhymes) if group)
+    if len(shi.lengths) <= 4:  # an old-style quatrain is far commoner than any tune of its shape
+        return not shi.form.orders and faults == 0
+    return oblique and faults <= 1 and (shi.verdict.has_fault("古体") or len(shi.verdict.faults) > 3)
+
+
+def _is_couplet(trial: _Trial) -> bool:
+    return not trial.verdict.has_note("对仗") and len(trial.verdict.faults) <= 1 + trial.form.size // 16
+
+
+def _looks_paired(trial: _Trial) -> bool:
+    """Two or three unequal clauses, twice over, are seldom anything else."""
+    return len(trial.form.opposed) <= 3 and len(set(trial.lengths)) > 1 and trial.form.size <= 32
+
+
+def _nearest_slip(poem: _Poem, exact: _Trial | None) -> _Trial | None:
+    """The form that the poem would have but for a line or two of the wrong length."""
+    shapes = poem.shapes_near()
+    shi = [trial for trial in poem.nearly(_shi(shapes)) if _is_slip(poem, trial)]
+    if shi and (best := _best(shi)).form.orders and best.form in BUILT_IN and not best.verdict.has_fault("古体"):
+        return best
+    tune = _likeliest(poem.nearly(all_variants())) if sum(poem.lengths) <= MAX_CHARACTERS + 2 else None
+    if tune and _is_convincing(tune) and (not shi or _beats(tune, _best(shi))):
+        return tune
+    if exact and exact.form.lengths == poem.lengths:  # a learner's attempt, with many faults
+        return exact
+    couplets = [trial for trial in poem.nearly(form for form in shapes if form.opposed) if _is_couplet(trial)]
+    couplets = [trial for trial in couplets if wrong_lines(poem.lengths, trial.lengths) == 1]
+    return _best(shi or couplets) if shi or couplets else None
+
+
+def _is_slip(poem: _Poem, trial: _Trial) -> bool:
+    """Where much of the shape differs, the rest must look like the form."""
+    wrong = wrong_lines(poem.lengths, trial.lengths)
+    if wrong == 1 or 6 * wrong <= len(poem.lengths):
+        return True
+    return len(trial.verdict.faults) <= wrong + 1 and not trial.verdict.has_fault("古体")
+
+
+def _as_old_style(trial: _Trial) -> Verdict:
+    verdict = trial.verdict
+    fault = next(fault for fault in verdict.faults if fault.rule == "古体")
+    variant = "仄韵" if fault.line == 2 else "平韵"
+    verdict.judged_as = next(form for form in with_shape(trial.form.lengths) if form.variant == variant)
+    verdict.variant = "古绝" if len(verdict.lines) == 4 else None
     return verdict
-
-
-def _judge_tune(verdict: Verdict, form: Form, book: Book, ends: list[list[Reading]], level: str) -> None:
-    patterns = form.split(form.tune_tones(level))
-    for line, pattern in enumerate(patterns):
-        verdict.compare(line, pattern)
-    for lines in form.rhyme_groups(book.name):
-        readings = {line: [r for r in ends[line] if r.tone == patterns[line][-1]] for line in lines}
-        used_book, rhyme = book, main_class(list(readings.values()))
-        strays = any(each and rhyme not in [r.rhyme for r in each] for each in readings.values())
-        if strays and level == "standard" and book.name == "词林正韵":  # it splits classes that Song poets rhymed whole
-            older = find_book("平水韵")
-            theirs = {line: older.readings(simplify(verdict.lines[line][-1])) for line in lines}
-            shared = main_class(list(theirs.values()))
-            if all(shared in [r.rhyme for r in each] for each in theirs.values()):
-                used_book, rhyme, readings = older, shared, theirs
-                message = f"These rhymes span two parts of 词林正韵, but are all in {shared} of 平水韵."
-                verdict.notes.append(Finding("诗韵", lines[0] + 1, form.lengths[lines[0]], message))
-        judge_rhymes(verdict, used_book, readings, rhyme, lenient_first=False)
-    # In 词, a line may repeat the rhyme of the line before (汴水流，泗水流).
-    verdict.faults = [
-        fault
-        for fault in verdict.faults
-        if fault.rule != "重韵" or verdict.lines[fault.line - 1][-1] != verdict.lines[fault.line - 2][-1]
-    ]
-    for line in form.echoes:
-        if not verdict.lines[line - 1].endswith(verdict.lines[line]):
-            finding = Finding("叠句", line + 1, 1, f"This line usually repeats the end of line {line}.")
-            (verdict.faults if level == "strict" else verdict.notes).append(finding)

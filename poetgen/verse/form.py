@@ -38,6 +38,7 @@ class Form:
     optional_rhymes: tuple[int, ...] = ()  # the lines that the checker lets go unrhymed
     entering: tuple[int, ...] = ()  # the groups that by custom rhyme in the entering tone (入声)
     free_rhyme: bool = False  # old-style: the rhyme may change, and stray into neighbouring classes
+    borrowed_rhymes: bool = False  # 次韵: each rhyme is given, and its line must lead into it
 
     echoes: tuple[int, ...] = ()  # the lines that repeat the end of the line before (叠句)
     rhyme_echoes: tuple[int, ...] = ()  # the lines that repeat only its last character (叠韵)
@@ -70,6 +71,11 @@ class Form:
     def first_may_rhyme(self) -> bool:
         """Whether the first line joins the rhyme if it ends level, as in regulated verse."""
         return bool(self.orders) and any(self.rhymes)
+
+    @property
+    def closing_line(self) -> int:
+        """The last line, but for a 横批."""
+        return self.opposed[-1][1] if self.opposed else len(self.lengths) - 1
 
     def end(self, line: int) -> int:
         """The position of the line's last character."""

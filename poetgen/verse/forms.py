@@ -1,6 +1,7 @@
 """The catalogue of forms: 诗, couplets, the shipped tunes (词牌), and users' own."""
 
 import difflib
+import re
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
@@ -8,49 +9,33 @@ from pathlib import Path
 from poetgen.errors import PoetgenError
 from poetgen.paths import DATA
 from poetgen.text.script import simplify
-from poetgen.text.verse import couplet_marks, tidy
+from poetgen.text.verse import tidy
 from poetgen.verse.form import MAX_CHARACTERS, MAX_LINE, Form
 from poetgen.verse.notation import parse_tune, read_form
-from poetgen.verse.rules import orders_of
-
-__all__ = ["MAX_CHARACTERS", "MAX_LINE", "Form", "parse_tune"]
-
-
-def _regulated(name: str, length: int, lines: int, *aliases: str) -> Form:
-    """Every couplet but the first and the last is parallel."""
-    return Form(
-        name,
-        "regulated",
-        (length,) * lines,
-        couplet_marks(lines),
-        aliases,
-        kind=name,
-        orders=orders_of(lines),
-        rhymes=(0, 1) * (lines // 2),
-        parallel=tuple((line, line + 1) for line in range(2, lines - 2, 2)),
-    )
-
-
-def single_line(length: int) -> Form:
-    """The model writes it as the opening of a 律诗."""
-    kind = "五律" if length == 5 else "七律"
-    return Form(f"line{length}", "line", (length,), "，", kind=kind, orders=orders_of(1), rhymes=(0,), bare=(0,))
-
-
-def _couplet(length: int) -> Form:
-    pair = ((0, 1),)
-    return Form(
-        f"couplet{length}", "couplet", (length,) * 2, "，。", kind="对联", opposed=pair, rhymes=(0, 0), parallel=pair
-    )
-
-
-REGULATED = (
-    _regulated("五绝", 5, 4, "wujue", "五言绝句"),
-    _regulated("七绝", 7, 4, "qijue", "七言绝句"),
-    _regulated("五律", 5, 8, "wulv", "wulü", "五言律诗"),
-    _regulated("七律", 7, 8, "qilv", "qilü", "七言律诗"),
+from poetgen.verse.shapes import (
+    couplet,
+    new_year_couplet,
+    old_style,
+    regulated,
+    single_line,
+    six_character,
+    verse_couplet,
+    with_shape,
 )
-BUILT_IN = (*REGULATED, single_line(5), single_line(7), _couplet(5), _couplet(7))
+
+__all__ = ["MAX_CHARACTERS", "MAX_LINE", "Form", "parse_tune", "single_line"]
+
+REGULATED = tuple(regulated(length, lines) for lines in (4, 8) for length in (5, 7))
+BUILT_IN = (
+    *REGULATED,
+    *(regulated(length, 12) for length in (5, 7)),
+    *(old_style(length, 8, "Z") for length in (5, 7)),
+    six_character(first_rhymes=False),
+    *map(single_line, (5, 7)),
+    *map(verse_couplet, (5, 7)),
+    couplet((7,)),
+    new_year_couplet((7,)),
+)
 
 
 @cache
@@ -84,8 +69,13 @@ def tunes() -> tuple[Form, ...]:
 
 def variants(form: Form) -> list[Form]:
     """The variants that share its name, the default first."""
-    known = _by_tune().get(form.name, []) if form.tune else []
+    known = _by_tune().get(form.name, []) if form.tune else reshaped(form, form.lengths)
     return known if form in known else [form]
+
+
+def reshaped(form: Form, lengths: tuple[int, ...]) -> list[Form]:
+    """The variants of a form that comes in many lengths, in these."""
+    return [each for each in with_shape(lengths) if each.name == form.name]
 
 
 @cache
@@ -102,6 +92,24 @@ def _tune_names() -> dict[str, Form]:
 def named_form(name: str) -> Form | None:
     plain = simplify(tidy(name).strip()).lower()
     return next((form for form in BUILT_IN if plain in (form.name, *form.aliases)), None) or _tune_names().get(plain)
+
+
+def catalogue() -> list[Form]:
+    """Every form in its default variant: 诗 and couplets, then the tunes, the commonest first."""
+    return [*BUILT_IN, *(forms[0] for forms in _by_tune().values())]
+
+
+def search_forms(query: str) -> list[Form]:
+    """By part of a name, by the number of characters (56), or by the first lines' lengths (7+7+3)."""
+    plain = simplify(tidy(query).strip()).lower()
+    if not re.fullmatch("[0-9]{1,3}([+,、 ]+[0-9]{1,3})*字?", plain):
+        return [form for form in catalogue() if any(plain in name for name in (form.name, *form.aliases))]
+    numbers = tuple(map(int, re.findall("[0-9]+", plain)))
+    found: dict[str, Form] = {}
+    for form in (*BUILT_IN, *all_variants()):
+        if numbers == (form.lengths[: len(numbers)] if len(numbers) > 1 else (form.size,)):
+            found.setdefault(form.name, form)
+    return list(found.values())
 
 
 def find_form(name: str) -> Form:

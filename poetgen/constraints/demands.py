@@ -1,3 +1,0 @@
-from poetgen.spec import Spec as Demands
-
-__all__ = ["Demands"]

@@ -1,0 +1,89 @@
+"""Judging a form that fixes each position's tone: a tune, a 六绝 or old-style verse. The writer's lines are kept."""
+
+from itertools import accumulate, pairwise
+
+from poetgen.verse.books import Book, find_book
+from poetgen.verse.check_rhyme import Ends, judge_repeated_rhymes, judge_rhymes, main_class, readings_at, record_class
+from poetgen.verse.form import Form
+from poetgen.verse.rules import are_neighbours
+from poetgen.verse.verdict import GAP, Verdict
+
+
+def _compare(verdict: Verdict, tones: str) -> None:
+    for line, (start, end) in enumerate(pairwise([0, *accumulate(map(len, verdict.lines))])):
+        verdict.compare(line, tones[start:end])
+
+
+def judge_tune(verdict: Verdict, form: Form, book: Book, level: str) -> None:
+    customs = verdict.faults if level == "strict" else verdict.notes
+    _compare(verdict, form.tune_tones(level))
+    for lines in form.rhyme_groups(book.name):
+        ends = {form.end(line): readings_at(verdict, book, form.end(line), form.rhyme_tone(line)) for line in lines}
+        rhyme = main_class(ends.values())
+        for position in (form.end(line) for line in lines if line in form.optional_rhymes):
+            if rhyme not in [reading.rhyme for reading in ends[position]]:
+                del ends[position]
+        if not (level == "standard" and book.name == "词林正韵" and _rhyme_as_in_shi(verdict, ends, rhyme)):
+            judge_rhymes(verdict, book, ends, rhyme)
+        judge_repeated_rhymes(verdict, ends, may_follow=bool(form.tune))
+        by_custom = form.rhymes[lines[0]] in form.entering and form.rhyme_tone(lines[0]) == "Z"
+        if by_custom and ends and rhyme and book.entering_classes and rhyme not in book.entering_classes:
+            message = f"{form.name} rhymes by custom in the entering tone (入声), and {rhyme} is not such a class."
+            customs.append(verdict.finding("入声", min(ends), message))
+    reported = set()
+    for position, source in form.echoed_positions().items():
+        pair, line = verdict.text[position] + verdict.text[source], form.places[position][0]
+        if pair[0] != pair[1] and GAP not in pair and line not in reported:
+            reported.add(line)
+            message = f"By custom this repeats {verdict.written(source)}, from the words just before."
+            customs.append(verdict.finding("叠句", position, message))
+
+
+def _rhyme_as_in_shi(verdict: Verdict, ends: Ends, rhyme: str | None) -> bool:
+    """词林正韵 splits some classes that Song poets rhymed whole."""
+    if all(rhyme in [reading.rhyme for reading in readings] for readings in ends.values() if readings):
+        return False
+    older = find_book("平水韵")
+    theirs = {position: readings_at(verdict, older, position) for position, readings in ends.items() if readings}
+    shared = main_class(theirs.values())
+    if not all(shared in [reading.rhyme for reading in readings] for readings in theirs.values()):
+        return False
+    message = f"These rhymes span two parts of 词林正韵, but are all in {shared} of 平水韵."
+    verdict.notes.append(verdict.finding("诗韵", min(ends), message))
+    judge_rhymes(verdict, older, theirs, shared)
+    return True
+
+
+def judge_old_style(verdict: Verdict, form: Form, book: Book, level: str) -> None:
+    """The rhyme may change, so an even line need only rhyme with the even line before or after, or the line above."""
+    first_rhyme = form.end(1) + 1  # its tone tells the variants apart
+    _compare(verdict, form.tones[:first_rhyme].ljust(form.size, "."))
+    count = len(form.lengths)
+    ends = [readings_at(verdict, book, form.end(line)) for line in range(count)]
+    for line in (line for line in range(1, count, 2) if ends[line]):
+        position = form.end(line)
+        others = [other for other in (line - 2, line + 2, line - 1) if 0 <= other < count]
+        same = [own.rhyme for other in others for own in ends[line] for theirs in ends[other] if own[:2] == theirs[:2]]
+        record_class(verdict, position, same[0] if same else ends[line][0].rhyme)
+        if same or not all(ends[other] for other in others if other % 2):
+            continue
+        character = verdict.written(position)
+        if level == "standard" and any(_near(verdict, book, position, form.end(other)) for other in others):
+            message = f"{character} is in {ends[line][0].rhyme}, a neighbouring class, which old-style verse may use."
+            verdict.notes.append(verdict.finding("邻韵", position, message))
+        elif not (line == 1 and count == 4):  # of two lines that do not rhyme, blame the second
+            message = f"{character} is in {ends[line][0].rhyme}, and does not rhyme with line {others[0] + 1}."
+            verdict.faults.append(verdict.finding("出韵", position, message))
+    judge_repeated_rhymes(verdict, map(form.end, range(1, count, 2)))
+
+
+def _near(verdict: Verdict, book: Book, first: int, second: int) -> bool:
+    """Neighbours in 平水韵, or in one part of 词林正韵, which groups the oblique classes too."""
+    if book.name != "平水韵":
+        return False
+    return any(
+        own[:2] == theirs[:2] or are_neighbours(own.rhyme, theirs.rhyme)
+        for each in (book, find_book("词林正韵"))
+        for own in readings_at(verdict, each, first)
+        for theirs in readings_at(verdict, each, second)
+    )
