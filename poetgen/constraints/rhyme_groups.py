@@ -1,6 +1,6 @@
 """A poem's rhyme groups, narrowed by --rhyme and by the user's own rhyme characters."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Collection, Iterator, Mapping
 
 import numpy as np
 
@@ -59,7 +59,7 @@ def _groups(
                 optional = form.end(0)
         given = {position: tone for position, tone in slots.items() if position in fixed}
         classes = _open_classes(spec, classes_asked if lines is chosen else None, given, fixed)
-        entering = classes & np.isin(book.classes, list(book.entering_classes))
+        entering = classes & _among(book, book.entering_classes)
         if form.rhymes[lines[0]] in form.entering and set(slots.values()) == {"Z"} and entering.any():
             classes = entering  # a custom, which gives way to the user's own choice
         yield slots, classes, optional
@@ -115,7 +115,11 @@ def _open_classes(spec: Spec, asked: list[str] | None, given: Mapping[int, str],
             raise _clash(settled_by[0], name, book)
         if not own & wrong_tone[0][1]:
             raise _clash(wrong_tone[0][0], name, book)
-    return np.isin(book.classes, list(classes & used or classes))
+    return _among(book, classes & used or classes)
+
+
+def _among(book: Book, classes: Collection[str]) -> Mask:
+    return np.array([rhyme in classes for rhyme in book.classes])
 
 
 def _clash(first: str, second: str, book: Book) -> ConflictError:

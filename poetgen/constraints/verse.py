@@ -130,7 +130,8 @@ def _assemble(
         constraints.append(tones)
     if groups:
         spoken_for = np.zeros(alphabet.size, bool)
-        spoken_for[[*tokens.values(), *keyword_tokens]] = True
+        avoided = [alphabet.ids[word] for word in spec.avoid if word in alphabet.ids]
+        spoken_for[[*tokens.values(), *keyword_tokens, *avoided]] = True
         constraints.append(rhyme := Rhyme(groups, tones, spoken_for, distinct))
     if distinct:
         constraints.append(NoRepeats(form, alphabet.size, tokens, echoes, keyword_tokens))
