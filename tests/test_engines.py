@@ -191,6 +191,20 @@ def test_training_from_a_model_keeps_its_constants(cli, tiny, tmp_path):
     assert json.loads((tmp_path / "new/config.json").read_text()).items() >= constants.items()
 
 
+def test_the_advice_for_a_damaged_run_works(cli, tiny, tmp_path):
+    run = tmp_path / "run"
+    assert cli(*tiny, "--steps", 1, "--out", run).status == 0
+    for name in ("lines.bin", "model.safetensors", "poetgen.json"):
+        (run / name).write_bytes(zero_a_half((run / name).read_bytes()))
+        assert "train --resume" in cli("styles", "--model", run).err
+        assert "rebuilt" in cli("train", "--resume", run, "--device", "cpu").err
+        assert cli("styles", "--model", run).status == 0
+    (run / "checkpoint.safetensors").write_bytes(flip_a_bit((run / "checkpoint.safetensors").read_bytes()))
+    assert "checksum). To train on from its model, use --init" in cli("train", "--resume", run, "--device", "cpu").err
+    (run / "model.safetensors").unlink()
+    assert "start a new run" in cli("train", "--resume", run, "--device", "cpu").err
+
+
 def test_writing_and_scoring_on_the_cpu_import_no_torch():
     commands = [["generate", "--strategy", name, "--form", "五绝"] for name in ("auto", "mask-predict")]
     commands += [["trace", "--form", "line5"], ["score", STORK_TOWER]]

@@ -81,6 +81,8 @@ def train(
                 state.source, paths=paths or state.source.paths, encoding=encoding or state.source.encoding
             )
             run = Run.resume(resume, _load(state.source), state, tensors, where)
+            for note in run.mend_folder() if first else ():
+                terminal.say(note)
             state.finished = state.finished and not budget or state.progress >= 1
         else:
             base = load_model(model_folder(init)) if init else None

@@ -25,6 +25,7 @@ METADATA = "poetgen.json"
 CONFIG = "config.json"
 LINES = "lines.bin"
 WEIGHTS = "model.safetensors"
+CHECKPOINT = "checkpoint.safetensors"
 EMBEDDING = "model.embed_tokens.weight"
 _TOKENIZER = "tokenizer.json"
 _SHAPE_KEYS = {
@@ -107,6 +108,15 @@ def read_model(folder: Path) -> StoredModel:
     return StoredModel(folder, shape, causal, weights, digest, vocabulary, training)
 
 
+def is_whole(folder: Path) -> bool:
+    try:
+        if read_model(folder).causal:
+            load_lines(folder)
+    except PoetgenError:
+        return False
+    return True
+
+
 def save_lines(folder: Path, index: LineIndex) -> None:
     write_atomically(folder / LINES, checksums.add_trailer(index.to_bytes()))
 
@@ -124,6 +134,8 @@ def check_version(version: int, path: Path) -> None:
 def repair_advice(folder: Path) -> str:
     if folder.parent == MODELS:
         return "Install poetgen again, or in a checkout run `git restore models`."
+    if (folder / CHECKPOINT).is_file():
+        return f'Copy the folder again, or rebuild it from its checkpoint: poetgen train --resume "{folder}".'
     return "Copy the folder again from where it came from, or train the model again into a new folder."
 
 

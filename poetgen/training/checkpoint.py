@@ -9,14 +9,13 @@ import safetensors.torch
 from safetensors import SafetensorError, safe_open
 from torch import Tensor
 
-from poetgen.engines.folder import FORMAT_VERSION, check_version
+from poetgen.engines.checksums import UNSEALED, seal, verify
+from poetgen.engines.folder import CHECKPOINT, FORMAT_VERSION, check_version, is_whole
 from poetgen.engines.shape import NORM_EPS, ROPE_THETA
 from poetgen.errors import PoetgenError
 from poetgen.files import write_atomically
 from poetgen.training.batches import Cursor
 from poetgen.training.preset import Preset
-
-CHECKPOINT = "checkpoint.safetensors"
 
 
 @dataclass(frozen=True)
@@ -57,24 +56,32 @@ class RunState:
 
 
 def save_checkpoint(folder: Path, state: RunState, tensors: dict[str, Tensor]) -> None:
-    metadata = {"format_version": str(FORMAT_VERSION), "state": json.dumps(asdict(state))}
+    metadata = {"format_version": str(FORMAT_VERSION), "state": json.dumps(asdict(state)), **UNSEALED}
     on_cpu = {name: tensor.cpu() for name, tensor in tensors.items()}
-    write_atomically(folder / CHECKPOINT, safetensors.torch.save(on_cpu, metadata))
+    write_atomically(folder / CHECKPOINT, seal(safetensors.torch.save(on_cpu, metadata)))
 
 
 def load_checkpoint(folder: Path) -> tuple[RunState, dict[str, Tensor]]:
     path = folder / CHECKPOINT
     if not path.is_file():
-        raise PoetgenError(f"{folder} has no {CHECKPOINT} to resume. To train on from a model, use --init {folder}.")
+        raise PoetgenError(f"{folder} has no {CHECKPOINT} to resume. {_advice(folder)}")
     try:
+        data = path.read_bytes()
+        verify(data)
         with safe_open(path, "pt") as file:
             metadata = file.metadata()
         version, state = int(metadata["format_version"]), json.loads(metadata["state"])
-        tensors = safetensors.torch.load(path.read_bytes())
+        tensors = safetensors.torch.load(data)
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
-        raise PoetgenError(f"{path} is damaged ({error}). Use --init {folder} to train on from its model.") from error
+        raise PoetgenError(f"{path} is damaged ({error}). {_advice(folder)}") from error
     check_version(version, path)
     if "later_dynasties" not in state["source"]:  # format 1
         state["fingerprint"], state["source"]["later_dynasties"] = "", False
     nested = {"preset": Preset, "source": Source, "cursor": Cursor}
     return RunState(**{**state, **{name: kind(**state[name]) for name, kind in nested.items()}}), tensors
+
+
+def _advice(folder: Path) -> str:
+    if is_whole(folder):
+        return f"To train on from its model, use --init {folder}."
+    return "It holds no whole model either, so start a new run."

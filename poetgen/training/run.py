@@ -11,10 +11,10 @@ from poetgen.corpus.labels import PLAIN
 from poetgen.corpus.line_index import MIN_LINE, LineIndex, line_hashes
 from poetgen.corpus.prepare import Corpus
 from poetgen.corpus.written import written_poems
-from poetgen.engines.folder import save_lines
+from poetgen.engines.folder import is_whole, load_lines, read_model, save_lines
 from poetgen.engines.prompt import format_2_tokens, new_vocabulary
 from poetgen.engines.shape import Shape
-from poetgen.engines.torch_folder import SavedModel, load_model, save_model
+from poetgen.engines.torch_folder import SavedModel, save_model
 from poetgen.engines.transformer import Transformer
 from poetgen.engines.vocabulary import MASK, Vocabulary, latent_token, style_token
 from poetgen.errors import PoetgenError
@@ -104,6 +104,25 @@ class Run:
 
     def create_folder(self, base: SavedModel | None) -> None:
         self.folder.mkdir(parents=True, exist_ok=True)
+        self._save_lines(base)
+        self.export()
+        self.save()
+
+    def mend_folder(self) -> list[str]:
+        """Write again whatever is damaged, and say what that has cost."""
+        notes = []
+        if self.model.causal:
+            try:
+                load_lines(self.folder)
+            except PoetgenError:
+                self._save_lines(None)
+                notes.append("The index of lines was damaged. It is rebuilt, from this run's own corpus alone.")
+        if not is_whole(self.folder):
+            self.export()
+            notes.append("The model was damaged. It is rebuilt from the checkpoint's weights, which are the latest.")
+        return notes
+
+    def _save_lines(self, base: SavedModel | None) -> None:
         if self.model.causal:
             preset = self.state.preset
             written = written_poems() if preset.written_weight else []
@@ -112,8 +131,6 @@ class Run:
                 base.lines.extended(lines) if base and base.lines and preset.inherit_lines else LineIndex.build(lines)
             )
             save_lines(self.folder, index)
-        self.export()
-        self.save()
 
     def save(self) -> None:
         save_checkpoint(self.folder, self.state, self._tensors())
@@ -137,7 +154,7 @@ def _began_on(corpus: Corpus, folder: Path, state: RunState) -> bool:
     lines = [line for poem in corpus.split.train for line in poem.lines if len(line) >= MIN_LINE]
     if not lines:
         return False
-    if index := load_model(folder).lines:
+    if is_whole(folder) and (index := read_model(folder).lines):
         return bool(index.holds(line_hashes(lines)).mean() >= _SAME_CORPUS)
     vocabulary, text = set(state.vocabulary), "".join(lines)
     return sum(character in vocabulary for character in text) >= _SAME_CORPUS * len(text)
