@@ -3,6 +3,7 @@
 import random
 from collections.abc import Iterator
 
+from poetgen.corpus.labels import PLAIN
 from poetgen.corpus.prepare import Corpus
 from poetgen.corpus.records import COUPLET, CleanPoem, regulated_form
 from poetgen.corpus.written import written_poems
@@ -23,6 +24,8 @@ def epoch_poems(corpus: Corpus, preset: Preset, rng: random.Random) -> list[Clea
         times = int(preset.tang_weight + rng.random()) if poem.dynasty == "唐" else 1
         if preset.occasion_weight != 1 and poem.occasion in _SCARCE:
             times = int(times * preset.occasion_weight + rng.random())
+        if preset.plain_weight != 1 and poem.label == PLAIN:
+            times = int(times * preset.plain_weight + rng.random())
         poems += [poem] * times
         if preset.clauses and poem.kind[-1] in "律词" and rng.random() < preset.clauses:
             extras += filter(None, [couplet_with_clauses(poem, rng)])
@@ -42,6 +45,8 @@ def epoch_poems(corpus: Corpus, preset: Preset, rng: random.Random) -> list[Clea
         for poem in corpus.other_shapes:
             if len(poem.text) > _LONGEST_WHOLE and rng.random() < preset.passages and held_out.isdisjoint(poem.lines):
                 poems += _passages(poem)
+    if preset.corpus_share < 1:
+        poems = rng.sample(poems, round(preset.corpus_share * len(poems)))
     if preset.written_weight:
         for poem in written_poems():
             poems += [poem] * int(preset.written_weight + rng.random()) if held_out.isdisjoint(poem.lines) else []

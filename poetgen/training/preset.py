@@ -21,9 +21,9 @@ _MAY_BE_ZERO = {
     *_LEVERS,
 }
 _MOST = {
-    **dict.fromkeys(("decay_share", "negatives", *_LEVERS), 1),
+    **dict.fromkeys(("decay_share", "negatives", "corpus_share", *_LEVERS), 1),
     **{"layers": 48, "width": 2048, "ffn_width": 8192, "latents": 256, "batch_tokens": 1 << 20},
-    **{"tang_weight": 20, "occasion_weight": 20, "written_weight": 100},
+    **{"tang_weight": 20, "occasion_weight": 20, "plain_weight": 20, "written_weight": 100},
 }
 
 
@@ -50,8 +50,10 @@ class Preset:
     cpu_bf16: bool = False  # mixed precision on a CPU that has bf16 instructions
     inherit_lines: bool = True  # keep the index of lines of the model of --init, and add to it
 
+    corpus_share: float = 1.0  # share of the corpus that an epoch draws on, afresh each time
     tang_weight: float = 1.0  # times that a Tang poem is seen in an epoch
     occasion_weight: float = 1.0  # the same, for a poem on one of the occasions that the corpus has few of
+    plain_weight: float = 1.0  # the same, for a poem that is labelled as plain
     written_weight: float = 0.0  # the same, for the model-written poems in data/poems
     clauses: float = 0.0  # share of 律诗 and 词 that lend a couplet of several clauses, or of an unusual length
     couplets: float = 0.15  # share of 律诗 that lend a middle couplet to an epoch
