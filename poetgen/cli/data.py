@@ -16,10 +16,13 @@ app = typer.Typer(help="Fetch and inspect corpora.", rich_markup_mode=None)
 def fetch() -> None:
     """Download the default corpus into the cache, and print its folder."""
     from poetgen.corpus import download
+    from poetgen.corpus.loading import RELEASES
 
     with terminal.progress() as report:
-        files = download.fetch(report)
-    terminal.emit(str(files[0].parent))
+        first, *later = (download.fetch(report, release)[0].parent for release in RELEASES)
+    terminal.emit(str(first))
+    for folder in later:  # a script takes the one row of output for a path
+        terminal.say(f"The later poems are in {folder}.")
 
 
 @app.command()
@@ -41,7 +44,8 @@ def inspect(
     if as_json:
         kept = {"kept": len(loaded.poems), "forms": Counter(poem.kind for poem in loaded.poems), "labels": labels}
         dropped = {reason: asdict(each) for reason, each in loaded.dropped.items()}
-        terminal.emit_json({**kept, "dropped": dropped, "fingerprint": loaded.fingerprint})
+        remarks = [remark._asdict() for remark in loaded.remarks]
+        terminal.emit_json({**kept, "dropped": dropped, "remarks": remarks, "fingerprint": loaded.fingerprint})
         return
     terminal.results().print(corpus_report(loaded))
     if labels:

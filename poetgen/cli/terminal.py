@@ -1,12 +1,16 @@
 """Results go to standard output, and everything else to standard error. Users' text is never read as markup."""
 
+import codecs
 import gc
+import io
 import json
+import logging
 import os
 import re
 import shlex
 import sys
-from collections.abc import Callable, Iterator
+import warnings
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
@@ -18,11 +22,38 @@ from poetgen.files import SIGNATURE, write_atomically, written_by_poetgen
 if TYPE_CHECKING:
     from rich.console import Console
 
+# What could move the cursor, retitle the window or reverse the text. Everything printed passes through `_harmless`.
+_CONTROL = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_OWN_COLOUR = re.compile(r"(\x1b\[(?:(?:[0124]|3[1-6]);?)+m)")
+
+
+def _harmless(text: str) -> str:
+    return _CONTROL.sub("", text)
+
+
+def prepare_process() -> None:
+    """Every character of a poem must get out whatever the locale, and no library's warning may."""
+    for stream in (sys.stdout, sys.stderr):
+        if isinstance(stream, io.TextIOWrapper):
+            chinese = codecs.lookup(stream.encoding).name in ("gbk", "gb2312", "gb18030")
+            stream.reconfigure(encoding="gb18030" if chinese else "utf-8", errors="replace")
+    if not sys.warnoptions:  # -W or PYTHONWARNINGS brings them back
+        warnings.simplefilter("ignore")
+        warnings.showwarning = lambda *_, **__: None  # some libraries set filters of their own
+        logging.disable(logging.WARNING)
+        os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "ERROR")
+
 
 def _console(stderr: bool) -> "Console":
     from rich.console import Console
+    from rich.segment import Segment
 
-    return Console(stderr=stderr, markup=False, highlight=False, emoji=False)
+    class HarmlessConsole(Console):
+        def render(self, *arguments: Any, **options: Any) -> Iterable[Segment]:
+            for segment in super().render(*arguments, **options):
+                yield segment if segment.control else Segment(_harmless(segment.text), segment.style)
+
+    return HarmlessConsole(stderr=stderr, markup=False, highlight=False, emoji=False)
 
 
 def results() -> "Console":
@@ -43,19 +74,25 @@ def silence(quiet: bool) -> None:
 
 
 def emit(text: str) -> None:
-    print(text, flush=True)
+    parts = _OWN_COLOUR.split(text) if wants_colour() else [text]
+    print("".join(part if index % 2 else _harmless(part) for index, part in enumerate(parts)), flush=True)
 
 
 def emit_json(record: dict[str, Any]) -> None:
     utf8 = (sys.stdout.encoding or "").lower().startswith("utf")
-    emit(json.dumps(record, ensure_ascii=not utf8, allow_nan=False))
+    text = json.dumps(record, ensure_ascii=not utf8, allow_nan=False)
+    emit(_CONTROL.sub(lambda control: f"\\u{ord(control[0]):04x}", text))
 
 
 def say(text: str) -> None:
     if "rich.console" in sys.modules:  # a progress bar may be on the screen
         messages().print(text, soft_wrap=True)
     else:
-        print(text, file=sys.stderr)
+        print(_harmless(text), file=sys.stderr)
+
+
+def say_error(message: str) -> None:
+    print(_harmless(f"Error: {message}"), file=sys.stderr)
 
 
 @contextmanager

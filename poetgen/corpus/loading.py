@@ -6,11 +6,11 @@ from itertools import chain
 from pathlib import Path
 
 from poetgen.corpus.download import CHINESE_POETRY, POETRY_SOURCE, Release, Report, fetch
+from poetgen.corpus.entries import Entry, Remark
+from poetgen.corpus.folders import files_in, read_corpus
 from poetgen.corpus.prepare import Corpus, prepare
 from poetgen.corpus.readers import read_entries
-from poetgen.corpus.records import Entry
 from poetgen.corpus.text_labels import labelled
-from poetgen.errors import PoetgenError
 from poetgen.paths import cache_dir
 
 _CLEANING_VERSION = 3  # raise it when cleaning changes, so that the cached corpus is prepared again
@@ -29,8 +29,11 @@ def load_corpus(
     releases: Sequence[Release] = RELEASES,
 ) -> Corpus:
     if paths:
-        files = [file for path in paths for file in _files(path)]
-        corpus = prepare(_entries(files, label_column, encoding, report))
+        report("Reading the corpus", 0, None)
+        remarks: list[Remark] = []
+        corpus = prepare(read_corpus(paths, label_column, encoding, remarks))
+        corpus.remarks = remarks
+        files = [file for path in paths for file in files_in(path)]
         corpus.fingerprint = _digest(file.read_bytes() for file in files if file.is_file())
         return corpus
     fingerprint = _digest(release.content_sha256.encode() for release in releases)
@@ -58,13 +61,3 @@ def _entries(files: list[Path], label_column: str | None, encoding: str | None, 
 
 def _digest(contents: Iterable[bytes]) -> str:
     return hashlib.sha256(b"".join(hashlib.sha256(content).digest() for content in contents)).hexdigest()[:16]
-
-
-def _files(path: Path) -> list[Path]:
-    if not path.is_dir():
-        return [path]
-    inside = (file for file in sorted(path.rglob("*")) if file.is_file())
-    files = [file for file in inside if not any(part.startswith(".") for part in file.relative_to(path).parts)]
-    if not files:
-        raise PoetgenError(f"The folder {path} holds no files.")
-    return files

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from poetgen.corpus.cleaning import clean
 from poetgen.corpus.duplicates import copies_of, near_duplicates
+from poetgen.corpus.entries import Remark
 from poetgen.corpus.records import OTHER, CleanPoem, Entry
 from poetgen.corpus.titles import split_tunes
 from poetgen.files import write_atomically
@@ -40,6 +41,7 @@ class Corpus:
     other_shapes: list[CleanPoem] = field(default_factory=list)
     dropped: dict[str, Dropped] = field(default_factory=dict)  # by reason
     dropped_lines: list[str] = field(default_factory=list)  # no use for training, but not to be copied either
+    remarks: list[Remark] = field(default_factory=list)  # what the readers skipped or were unsure of
     fingerprint: str = ""  # of the source files, so that a change to the cleaning leaves it alone
     published: bool = False  # the default corpus, whose held-out poems must stay the same as it grows
 

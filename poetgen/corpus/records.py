@@ -3,6 +3,7 @@
 import hashlib
 from typing import NamedTuple
 
+from poetgen.corpus.entries import Entry as Entry
 from poetgen.text.script import HAN_RUN
 from poetgen.verse.forms import REGULATED
 
@@ -13,18 +14,6 @@ COUPLET = "对联"
 OTHER = "杂"
 # Kinds that a model of format 1 has no token for.
 LONG_REGULATED, OLD_STYLE, SIX_CHARACTER, NEW_YEAR_COUPLET = "排律", "古体", "六绝", "春联"
-
-
-class Entry(NamedTuple):
-    """A poem as its file has it."""
-
-    text: str
-    source: str  # file and row, for messages
-    title: str = ""
-    author: str = ""
-    dynasty: str = ""
-    tune: str = ""
-    label: str = ""
 
 
 class CleanPoem(NamedTuple):

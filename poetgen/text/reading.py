@@ -1,7 +1,9 @@
 """Bytes -> text."""
 
+import io
 import os
 import sys
+from collections.abc import Iterator
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
@@ -9,34 +11,99 @@ from typing import Any
 from poetgen.errors import PoetgenError
 
 MAX_BYTES = 512 * 2**20
+MAX_ROW = 2**20  # characters
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950"]
+
+
+class NotText(PoetgenError):
+    """A document, an archive or a picture."""
 
 
 def read_text(path: Path, encoding: str | None = None) -> str:
     """The text of a file, or of standard input for `-`."""
-    piped = str(path) == "-"
-    name = "Standard input" if piped else str(path)
-    try:
-        with nullcontext(sys.stdin.buffer) if piped else path.open("rb") as file:
-            if os.fstat(file.fileno()).st_size > MAX_BYTES or len(data := file.read(MAX_BYTES + 1)) > MAX_BYTES:
-                raise PoetgenError(f"{name} is larger than the limit of {MAX_BYTES >> 20} MB. Split it.")
-    except OSError as error:
-        raise PoetgenError(f"Cannot read {name}: {error.strerror}.") from error
-    return _decode(data, encoding, name).removeprefix("\ufeff")
-
-
-def _decode(data: bytes, encoding: str | None, name: str) -> str:
+    name, data = _read_bytes(path)
     if encoding:
         try:
-            return data.decode(encoding)
+            return data.decode(encoding).removeprefix("\ufeff")
         except (LookupError, UnicodeError) as error:
-            raise PoetgenError(f"{name} cannot be read as {encoding} ({error}). Check --encoding.") from error
+            raise _wrong_encoding(name, encoding, error) from error
     import charset_normalizer
 
     match = charset_normalizer.from_bytes(data, cp_isolation=_ENCODINGS, threshold=10.0).best()
     if match is None:
         raise PoetgenError(f"{name} is not text in UTF-8, UTF-16, GB18030 or Big5. Name its encoding with --encoding.")
-    return str(match)
+    return str(match).removeprefix("\ufeff")
+
+
+def stream_rows(path: Path, encoding: str | None = None) -> Iterator[str]:
+    """The rows of JSON Lines, as they arrive. A few characters are too little to guess an encoding from."""
+    try:
+        if path.is_file() and str(path) != "-":  # decoded whole, so that a bad file is refused before any work
+            name, data = _read_bytes(path)
+            yield from _rows(io.StringIO(data.decode(encoding or "utf-8"), newline=None), name)
+        else:
+            name = _name(path)
+            with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
+                stream = io.TextIOWrapper(file, encoding or "utf-8")
+                try:
+                    yield from _rows(stream, name)
+                finally:
+                    stream.detach()
+    except OSError as error:
+        raise PoetgenError(f"Cannot read {name}: {error.strerror}.") from error
+    except (LookupError, UnicodeError) as error:
+        raise _wrong_encoding(name, encoding, error) from error
+
+
+def _rows(stream: io.TextIOBase, name: str) -> Iterator[str]:
+    while row := stream.readline(MAX_ROW):
+        if len(row) == MAX_ROW:
+            raise PoetgenError(f"{name} has a row past the limit of {MAX_ROW:,} characters.")
+        if "\0" in row:  # UTF-16 without its mark is valid UTF-8
+            raise UnicodeError("it holds zero bytes")
+        yield row.removeprefix("\ufeff").rstrip("\n")
+
+
+def _wrong_encoding(name: str, encoding: str | None, error: Exception) -> PoetgenError:
+    if encoding:
+        return PoetgenError(f"{name} cannot be read as {encoding} ({error}). Check --encoding.")
+    return PoetgenError(
+        f"{name} is not UTF-8. Save it as UTF-8, or name its encoding: --encoding gb18030 (GBK), big5 or utf-16."
+    )
+
+
+def _name(path: Path) -> str:
+    return "Standard input" if str(path) == "-" else str(path)
+
+
+def _read_bytes(path: Path) -> tuple[str, bytes]:
+    name = _name(path)
+    try:
+        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
+            too_large = str(path) != "-" and os.fstat(file.fileno()).st_size > MAX_BYTES
+            if too_large or len(data := file.read(MAX_BYTES + 1)) > MAX_BYTES:
+                raise PoetgenError(f"{name} is larger than the limit of {MAX_BYTES >> 20} MB. Split it.")
+    except OSError as error:
+        raise PoetgenError(f"Cannot read {name}: {error.strerror}.") from error
+    _refuse_documents(data, name)
+    return name, data
+
+
+def _refuse_documents(data: bytes, name: str) -> None:
+    """By content, since a renamed document is still one. Office's containers hold their parts' names as text."""
+    zipped, old_office = data.startswith(b"PK\x03\x04"), data.startswith(b"\xd0\xcf\x11\xe0")
+    if (zipped and b"xl/workbook" in data) or (old_office and "Workbook".encode("utf-16-le") in data):
+        raise NotText(f"{name} is an Excel workbook. Save it as CSV UTF-8.")
+    if (zipped and b"word/document" in data) or (old_office and "WordDocument".encode("utf-16-le") in data):
+        raise NotText(f"{name} is a Word document. Save it as plain text (.txt).")
+    if old_office or data.startswith(b"{\\rtf") or (zipped and b"opendocument" in data[:100]):
+        raise NotText(f"{name} is a Word, Excel or other office document. Save it as plain text (.txt) or CSV.")
+    if data.startswith(b"%PDF-"):
+        raise NotText(f"{name} is a PDF. Copy its text into a plain text file.")
+    if zipped or data.startswith((b"\x1f\x8b", b"\xfd7zXZ", b"7z\xbc\xaf", b"Rar!\x1a")):
+        raise NotText(f"{name} is a compressed archive. Unpack it first.")
+    if data.startswith((b"\x89PNG", b"\xff\xd8\xff", b"GIF8", b"SQLite format")):
+        raise NotText(f"{name} is a picture or a database, not text.")
 
 
 def read_yaml(path: Path) -> dict[Any, Any]:
@@ -44,7 +111,7 @@ def read_yaml(path: Path) -> dict[Any, Any]:
 
     try:
         content = yaml.safe_load(read_text(path))
-    except yaml.YAMLError as error:
+    except (yaml.YAMLError, RecursionError) as error:
         raise PoetgenError(f"{path} is not valid YAML: {' '.join(str(error).split())[:200]}") from error
     if not isinstance(content, dict):
         raise PoetgenError(f"{path} must hold YAML settings, one `name: value` a row.")

@@ -7,6 +7,9 @@ from dataclasses import dataclass
 from poetgen.errors import PoetgenError
 from poetgen.text.script import HAN, HAN_RUN
 
+GAP = "□"
+SLOTS = re.compile(f"[{HAN}□]+")  # a line, with its lost characters
+
 # Radicals that PDFs put in place of characters, and that NFKC leaves alone.
 _RADICALS = str.maketrans(
     "⺟⺠⻄⻅⻆⻉⻋⻓⻔⻘⻙⻚⻛⻜⻝⻢⻣⻤⻥⻦⻧⻨⻩⻬⻮⻰⻳⻁⺎",
@@ -18,8 +21,10 @@ _NOTE = re.compile(r"\([^()]*\)|〖[^〖〗]*〗|【[^【】]*】|〔[^〔〕]{2
 _GAP_NOTE = re.compile("^.(?:[上下以原]*[缺阙闕]|.*[缺阙闕].{1,2}[字句])")
 _QUOTES = re.compile("[「」『』《》〈〉“”‘’\"']")
 _LOST = re.compile(r"[□■○●〇◇\ufffd\ue000-\uf8ff⿰-⿻]|\{[^{}]*\}|\.\.\.")
-_STRAY = re.compile(rf"[^{HAN}\s,.。、;:!?|/—~]")
-_LINE = re.compile(rf"([{HAN}]+)([^{HAN}]*)")
+_DESCRIBED = re.compile(f"[⿰-⿻][{HAN}]{{2}}")  # one character, by its parts
+_INNER_QUESTION = re.compile(r"\?(?![\s!]*\Z)")
+_STRAY = re.compile(rf"[^{HAN}□\s,.。、;:!?|/—~]")
+_LINE = re.compile(rf"([{HAN}□]+)([^{HAN}□]*)")
 
 
 class DamagedText(PoetgenError):
@@ -56,20 +61,30 @@ def couplet_marks(line_count: int) -> str:
     return "".join("。" if index % 2 or index == line_count - 1 else "，" for index in range(line_count))
 
 
-def parse_verse(raw: str) -> Verse:
-    """Split a poem at its punctuation or spaces. Text with gaps is refused, never shortened."""
+def parse_verse(raw: str, keep_gaps: bool = False) -> Verse:
+    """Split a poem at its punctuation or spaces. Text with gaps is never shortened: it is refused, or keeps □."""
     text = _QUOTES.sub("", strip_notes(tidy(raw)))
-    if lost := _LOST.search(text):
+    if keep_gaps:
+        text = mark_gaps(text, raw)
+    elif lost := _LOST.search(text):
         raise DamagedText("lost characters", lost[0])
     if stray := _STRAY.search(text):
         raise DamagedText("text that is not verse", stray[0])
-    pieces = _LINE.findall(text)
-    if not pieces:
+    if not HAN_RUN.search(text):
         raise DamagedText("no Chinese text", raw[:20] or "(empty)")
-    if "?" in text and _question_mark_is_a_gap(raw, text):
+    if not keep_gaps and "?" in text and _question_mark_is_a_gap(raw, text):
         raise DamagedText("lost characters", "?")
+    pieces = _LINE.findall(text)
     marks = "".join(_mark(after) for _, after in pieces[:-1]) + "。"
     return Verse(tuple(line for line, _ in pieces), marks)
+
+
+def mark_gaps(text: str, raw: str = "") -> str:
+    """Write each lost character of tidy text as □."""
+    marked = _LOST.sub(GAP, _DESCRIBED.sub(GAP, text))
+    if "?" in marked and _question_mark_is_a_gap(raw, marked):
+        return _INNER_QUESTION.sub(GAP, marked)
+    return marked
 
 
 def _mark(punctuation: str) -> str:
@@ -79,11 +94,11 @@ def _mark(punctuation: str) -> str:
 
 
 def _question_mark_is_a_gap(raw: str, text: str) -> bool:
-    """Some corpora write ? for a character that their encoding lacked."""
-    if _even(text):
+    """Some corpora write ? for a character that their encoding lacked. One that ends the poem is punctuation."""
+    if _even(text) or not _INNER_QUESTION.search(text):
         return False
-    return _even(text.replace("?", "字")) or ("?" in raw and "," not in raw)
+    return _even(_INNER_QUESTION.sub(GAP, text)) or ("?" in raw and "," not in raw)
 
 
 def _even(text: str) -> bool:
-    return len({len(line) for line in HAN_RUN.findall(text)}) == 1
+    return len({len(line) for line in SLOTS.findall(text)}) == 1

@@ -1,0 +1,1 @@
+"""Poems in plain text: rows become pieces, the pieces are divided into poems, and the rest is reported."""

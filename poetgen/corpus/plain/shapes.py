@@ -1,0 +1,196 @@
+"""How much a run of lines looks like one poem, by its shape, rhyme and tones. A lower cost is likelier."""
+
+from collections import Counter
+from collections.abc import Sequence
+from functools import cache
+from itertools import accumulate, pairwise
+from math import inf
+
+from poetgen.text.script import simplify
+from poetgen.verse.books import find_book
+from poetgen.verse.forms import all_variants
+
+NONE, NEAR, EXACT = 0, 1, 2  # how well two characters rhyme
+SHORT = 16  # lines; longer poems are priced from running totals, which keeps the time linear
+
+_LINK = (1.5, -0.7, -2.0)  # by how well a couplet rhymes with the others
+_FREE_LINK = (0.0, -1.2, -1.7)  # likewise, in lines of mixed length
+_FORM, _OTHER_EVEN, _ODD, _IRREGULAR = 1.5, 3.0, 6.0, 6.0
+_WRONG_LENGTH, _SHIFT = 3.0, 3.0
+_REGULATED = {4: 4.0, 8: 6.5}  # what faultless tones are worth
+_TONE_FAULT = 1.5
+
+
+@cache
+def _classes(character: str) -> tuple[frozenset[str], frozenset[tuple[str, str]]]:
+    """Its classes in 平水韵, and in the wider books."""
+    plain = simplify(character)
+    found = []
+    for name in ("平水韵", "词林正韵", "中华新韵"):
+        readings = find_book(name).readings(plain)
+        found.append([reading for reading in readings if reading.used] or readings)
+    exact, *wider = found
+    return frozenset(r.rhyme for r in exact), frozenset((r.rhyme, r.tone) for readings in wider for r in readings)
+
+
+def rhyme_between(first: str, second: str) -> int:
+    if first == second:  # a poem does not rhyme on one character twice, but poems on one rhyme do
+        return NONE
+    if "□" in (first, second):
+        return NEAR
+    (exact, wide), (other_exact, other_wide) = _classes(first), _classes(second)
+    return EXACT if exact & other_exact else NEAR if wide & other_wide else NONE
+
+
+@cache
+def _tones(character: str) -> str:
+    return find_book("平水韵").tones(simplify(character))[0] or "PZ"
+
+
+@cache
+def _listed_tones(character: str) -> str:
+    return find_book("平水韵").tones(simplify(character))[1] or "PZ"
+
+
+@cache
+def _tune_rhymes() -> dict[tuple[int, ...], set[tuple[int, ...]]]:
+    shapes: dict[tuple[int, ...], set[tuple[int, ...]]] = {}
+    for tune in all_variants():
+        shapes.setdefault(tune.lengths, set()).add(tune.rhymes)
+        whole = [line for line, mark in enumerate(tune.marks) if mark != "、"]  # editions often print no 、
+        ends = [0, *(tune.starts[line + 1] for line in whole)]
+        lengths = tuple(end - start for start, end in pairwise(ends))
+        shapes.setdefault(lengths, set()).add(tuple(tune.rhymes[line] for line in whole))
+    return shapes
+
+
+def is_even(lines: Sequence[str]) -> bool:
+    return len(set(map(len, lines))) == 1
+
+
+def is_tune_shape(lines: Sequence[str]) -> bool:
+    return len(lines) > 2 and tuple(map(len, lines)) in _tune_rhymes()
+
+
+def is_couplet(lines: Sequence[str], halved: bool = False) -> bool:
+    """Two halves of one shape, the first ending oblique and the second level. Even lines must be `halved` by a mark."""
+    half = len(lines) // 2
+    if not 1 <= half <= 4 or [*map(len, lines[:half])] != [*map(len, lines[half:])]:
+        return False
+    if half > 1 and is_even(lines) and not halved:
+        return False
+    return "Z" in _listed_tones(lines[half - 1][-1]) and "P" in _listed_tones(lines[-1][-1])
+
+
+class Lines:
+    """All the lines of a file, ready to price any run of them."""
+
+    def __init__(self, lines: list[str]) -> None:
+        self.lines = lines
+        self.lengths = tuple(map(len, lines))
+        ends = [line[-1] for line in lines]
+        # rhymes[d][i]: how well line i rhymes with line i - d
+        rhymes = {d: [NONE] * d + list(map(rhyme_between, ends, ends[d:])) for d in (1, 2, 3)}
+        self._rhymes = rhymes
+        self._changes = [0, 0, *accumulate(a != b for a, b in pairwise(self.lengths))]
+        # Where four lines of one length give way to four of another, as they do between poems.
+        same = [len(set(self.lengths[index : index + 4])) == 1 for index in range(len(lines) - 3)]
+        shifts = (same[i] and same[i + 4] and self.lengths[i] != self.lengths[i + 4] for i in range(len(same) - 4))
+        self._shifts = [0] * 5 + [*accumulate(shifts)]
+        self._shifts += self._shifts[-1:] * 4
+        self._echoes = [0.0, *accumulate(_FREE_LINK[max(each)] for each in zip(*rhymes.values(), strict=False))]
+        self._chain = [0.0, 0.0]  # of the links between every second line
+        for rhyme in rhymes[2]:
+            self._chain.append(self._chain[-2] + _LINK[rhyme])
+
+    def cost(self, start: int, end: int) -> float:
+        count, changes = end - start, self._changes[end] - self._changes[start + 1]
+        if count <= 2:
+            return 3.5 if is_couplet(self.lines[start:end]) else 4.5 if count == 2 and not changes else _IRREGULAR
+        if not changes and count % 2:
+            return _ODD + self._free_rhyme(start, end)
+        cost = inf
+        if changes:
+            shifts = self._shifts[end] - self._shifts[start + 1]
+            cost = _IRREGULAR + 0.35 * count + self._free_rhyme(start, end) + _SHIFT * shifts
+        if count % 2 or changes > max(4, count // 8):
+            return min(cost, 3.5) if count <= 8 and is_couplet(self.lines[start:end]) else cost
+        if count > SHORT:
+            return min(cost, _OTHER_EVEN + 1.5 * changes + self._chained(start, end))
+        if changes and count <= 8 and is_couplet(self.lines[start:end]):
+            cost = min(cost, 3.5)
+        return min(cost, self._even(start, end, bool(changes)))
+
+    def tune_cost(self, start: int, end: int) -> float:
+        """Infinite unless the lines have a tune's shape."""
+        shape = self.lengths[start:end] if end - start <= 80 else ()
+        best = inf
+        for groups in _tune_rhymes().get(shape, ()):
+            # An even shape comes about by chance, and only rhymes that a 诗 lacks can vouch for it.
+            even = len(set(shape)) == 1
+            cost = 4.0 if even else 1.0 - 0.5 * len(shape)
+            latest: dict[int, str] = {}
+            for line, group in zip(self.lines[start:end], groups, strict=True):
+                if group in latest:
+                    cost += -1.7 if rhyme_between(latest[group], line[-1]) else 3.0 if even else 0.5
+                if group:
+                    latest[group] = line[-1]
+            best = min(best, cost)
+        return best
+
+    def carries_on(self, start: int, middle: int, end: int) -> bool:
+        """Whether the lines from `middle` keep the rhyme of those before."""
+        after = [line[-1] for line in self.lines[middle : min(end, middle + 4)]]
+        last = self.lines[middle - 1][-1]
+        if is_even(self.lines[max(start, middle - 4) : middle + len(after)]):
+            return len(after) > 1 and rhyme_between(last, after[1]) > NONE
+        return any(rhyme_between(last, other) for other in after)
+
+    def _free_rhyme(self, start: int, end: int) -> float:
+        opening = _FREE_LINK[self._rhymes[1][start + 1]]
+        opening += _FREE_LINK[max(self._rhymes[1][start + 2], self._rhymes[2][start + 2])]
+        return opening + self._echoes[end] - self._echoes[start + 3]
+
+    def _chained(self, start: int, end: int) -> float:
+        """Couplet by couplet, unless the rhymes fall elsewhere or the tables have lost them, as in ancient verse."""
+        return min(self._chain[end + 1] - self._chain[start + 3], self._free_rhyme(start, end) / 2 + _LINK[NONE])
+
+    def _even(self, start: int, end: int, uneven: bool) -> float:
+        """Couplets of one length, of which a line or two may be mistyped."""
+        lines = self.lines[start:end]
+        length, cost, wrong = len(lines[0]), 0.0, 0
+        if uneven:
+            length = Counter(self.lengths[start:end]).most_common(1)[0][0]
+            slips = [abs(len(line) - length) for line in lines if len(line) != length]
+            wrong = len(slips)
+            if wrong > 1 + (len(lines) >= 8) or max(slips) > 2:
+                return inf
+            cost = _WRONG_LENGTH * sum(slips) + (wrong - 1)
+        is_form = length in (5, 7) and len(lines) in _REGULATED
+        if not is_form:
+            return cost + _OTHER_EVEN + self._chained(start, end)
+        ends = [line[-1] if len(line) == length else "□" for line in lines[1::2]]
+        links = min(
+            sum(_LINK[rhyme_between(key, other)] for other in ends[:index] + ends[index + 1 :])
+            for index, key in enumerate(ends[:2])
+        )
+        worth = _REGULATED[len(lines)] / (2 if links > 0 else 1)
+        regulated = cost + _FORM + links - max(0.0, worth - _TONE_FAULT * _tone_faults(lines, length))
+        return min(regulated, cost + _OTHER_EVEN + self._chained(start, end))
+
+
+def _tone_faults(lines: list[str], length: int) -> float:
+    """A rough count, from the second, fourth and last characters alone."""
+    faults, previous = 0.0, ""
+    for index, line in enumerate(lines):
+        if len(line) != length:
+            previous = ""
+            continue
+        second, last = _tones(line[1]), _listed_tones(line[-1])
+        faults += 0.5 * (len(second) == 1 and second == _tones(line[3]))
+        if len(second) == len(previous) == 1 and (second == previous) == bool(index % 2):
+            faults += 1.5 if index == 4 else 1  # line 5 is where a second quatrain would begin
+        if index and ("P" if index % 2 else "Z") not in last:
+            faults += 3 if index == 4 else 1
+        previous = second
+    return faults
