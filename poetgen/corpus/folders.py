@@ -9,7 +9,17 @@ from poetgen.corpus.readers import parse_entries, read_entries
 from poetgen.errors import PoetgenError
 from poetgen.text.reading import NotText, read_text
 
-_ABOUT_THE_FOLDER = {"readme", "license", "licence", "copying", "notice", "changelog", "contributing", "desktop", "thumbs"}
+_ABOUT_THE_FOLDER = {
+    "readme",
+    "license",
+    "licence",
+    "copying",
+    "notice",
+    "changelog",
+    "contributing",
+    "desktop",
+    "thumbs",
+}
 
 
 def files_in(path: Path) -> list[Path]:

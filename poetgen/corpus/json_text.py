@@ -33,7 +33,9 @@ def read_json(text: str, name: str, label_column: str | None, remarks: list[Rema
         except RecursionError as error:
             raise PoetgenError(f"{name} is nested too deeply.") from error
     if entries and all(entry.error == _NO_FIELD for entry in entries):
-        raise NoPoems(f"{entries[0].source} has no field for the poem. Name it content, text, poem, paragraphs or 内容.")
+        raise NoPoems(
+            f"{entries[0].source} has no field for the poem. Name it content, text, poem, paragraphs or 内容."
+        )
     return entries
 
 

@@ -30,7 +30,11 @@ def read_entries(
 
 
 def parse_entries(
-    text: str, name: str, label_column: str | None = None, remarks: list[Remark] | None = None, surely_verse: bool = True
+    text: str,
+    name: str,
+    label_column: str | None = None,
+    remarks: list[Remark] | None = None,
+    surely_verse: bool = True,
 ) -> Iterator[Entry]:
     remarks = [] if remarks is None else remarks
     entries: Iterable[Entry]

@@ -26,7 +26,9 @@ def find_header(text: str) -> Header | None:
     top = list(islice(filter(str.strip, text[:20_000].replace("\0", "").splitlines()), _ROWS_ABOVE_HEADER + 1))
     quoted = any(row.startswith('"') for row in top)
     for row in top:
-        readings = [Header(mark, next(csv.reader([row], delimiter=mark, skipinitialspace=True))) for mark in _DELIMITERS]
+        readings = [
+            Header(mark, next(csv.reader([row], delimiter=mark, skipinitialspace=True))) for mark in _DELIMITERS
+        ]
         for header in sorted(readings, key=lambda header: -len(header.cells)):
             if _is_header([key(cell) for cell in header.cells], header.delimiter, quoted):
                 return header
@@ -45,7 +47,9 @@ def _is_header(names: list[str], delimiter: str, quoted: bool) -> bool:
     return known > 1 or (delimiter not in "，；" and all(name.isascii() or len(name) <= 4 for name in names))
 
 
-def read_table(text: str, name: str, header: Header, label_column: str | None, remarks: list[Remark]) -> Iterator[Entry]:
+def read_table(
+    text: str, name: str, header: Header, label_column: str | None, remarks: list[Remark]
+) -> Iterator[Entry]:
     names = [key(cell) for cell in header.cells]
     if repeated := [column for column in COLUMNS["text"] if names.count(column) > 1]:
         raise PoetgenError(f"{name} has two columns named {repeated[0]}. Rename one.")
@@ -62,7 +66,9 @@ def read_table(text: str, name: str, header: Header, label_column: str | None, r
                 if names[-1] not in COLUMNS["text"]:
                     raise PoetgenError(f"{source} has more cells than the header. Put the poem in quotes.")
                 cells[len(names) - 1 :] = [header.delimiter.join(cells[len(names) - 1 :])]  # its own unquoted commas
-            entry = entry_of(dict(zip(names, [*map(str.strip, cells), *[""] * len(names)], strict=False)), source, label_column)
+            entry = entry_of(
+                dict(zip(names, [*map(str.strip, cells), *[""] * len(names)], strict=False)), source, label_column
+            )
             if entry.text.strip():
                 yield entry
             else:

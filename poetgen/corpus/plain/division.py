@@ -4,7 +4,7 @@ Each piece is verse, a heading or skipped. A poem costs what its shape, its rhym
 search runs twice, since how a file parts most of its poems is evidence about the rest.
 """
 
-from bisect import bisect_right
+from bisect import bisect_left, bisect_right
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -23,7 +23,12 @@ Opening = Literal["headed", "apart", "next row", "tight"]  # what comes between 
 
 _AS_GOOD = 0.5  # a division within this of the best is reported
 _PIECES_FOR_HABITS = 400
-_USUAL: dict[Opening, float] = {"headed": 2.0, "apart": 1.2, "next row": 1.2, "tight": 0.165}  # counts, before a file adds its own
+_USUAL: dict[Opening, float] = {
+    "headed": 2.0,
+    "apart": 1.2,
+    "next row": 1.2,
+    "tight": 0.165,
+}  # counts, before a file adds its own
 _STANZA, _STANZA_UNDER_TITLE, _BREAK = 1.0, 2.5, 8.0  # a break inside a poem: same rhyme; titled; otherwise
 _LONGEST_TITLED = 130  # lines; a longer run under one title is more likely a collection
 _LISTED_COUPLET = -4.0
@@ -80,7 +85,7 @@ class _Lattice:
         self.tune_sizes = self._tune_sizes()
         self.listed = self._listed_couplets()
         self.list_items = {start for start, _ in self.listed}
-        self.headings = [index for index, piece in enumerate(pieces) if piece.heading <= 1]
+        self.headings = [index for index, piece in enumerate(pieces) if piece.heading <= 1 or piece.row.count]
         self.walls = [index for index, piece in enumerate(pieces) if piece.verse > min(piece.heading, piece.skip) + 3]
         self.inside = [0.0, *accumulate(self._inside_costs())]
         self.seam_counts = {kind: [0, *accumulate(each == kind for each in self.kinds)] for kind in _SEAMS}
@@ -112,14 +117,19 @@ class _Lattice:
         start, middle, end = bounds[number - 1 : number + 2]
         if self.pieces[index].gap >= RULE or start == middle or middle == end:
             return _BREAK
-        above, below = self.lines.lines[max(start, middle - 4) : middle], self.lines.lines[middle : min(end, middle + 4)]
+        above, below = (
+            self.lines.lines[max(start, middle - 4) : middle],
+            self.lines.lines[middle : min(end, middle + 4)],
+        )
         if is_even(above) and is_even(below) and len(above[0]) != len(below[0]):
             return _BREAK
         carries_on = self.lines.carries_on(start, middle, end)
         if self.titled[index]:
             return _STANZA if carries_on else _STANZA_UNDER_TITLE
         # Three like blocks on one rhyme are poems written to it, rather than stanzas.
-        neighbours = (bounds[other - 1 : other + 2] for other in (number - 1, number + 1) if 0 < other < len(bounds) - 1)
+        neighbours = (
+            bounds[other - 1 : other + 2] for other in (number - 1, number + 1) if 0 < other < len(bounds) - 1
+        )
         in_series = any(b - a == c - b == end - middle and self.lines.carries_on(a, b, c) for a, b, c in neighbours)
         return _STANZA if carries_on and not in_series else _BREAK
 
@@ -182,6 +192,7 @@ class _Lattice:
         stops = [*self.walls[wall : wall + 2], count][:2]
         near = bisect_right(self.first_line, self.first_line[start] + SHORT)
         ends = {start + 1, *range(start + 1, near), *stops}
+        ends.update(bisect_left(self.first_line, line) for line in self.lines.long_tune_ends(self.first_line[start]))
         for marks in (self.seams, self.headings):
             place = bisect_right(marks, start)
             ends.update(marks[place : place + 3])
@@ -190,7 +201,7 @@ class _Lattice:
     def _poem_cost(self, start: int, end: int, habits: _Habits) -> float:
         first, last = self.first_line[start], self.first_line[end]
         cost = self.verse[end] - self.verse[start]
-        if cost >= 1e3 or first == last:
+        if cost >= 1e3 or not self.pieces[start].lines or not self.pieces[end - 1].lines:
             return inf
         if (start, end) in self.listed:
             return _LISTED_COUPLET
@@ -213,7 +224,9 @@ class _Lattice:
             return "headed"
         return self.kinds[start] if start and self.pieces[start - 1].is_verse_like else "apart"
 
-    def _steps(self, start: int, cost: float, headed: bool, poems: dict[int, float], prices: dict[Opening, float]) -> Iterator[tuple[_Step, bool]]:
+    def _steps(
+        self, start: int, cost: float, headed: bool, poems: dict[int, float], prices: dict[Opening, float]
+    ) -> Iterator[tuple[_Step, bool]]:
         """Each way on from here, and whether a heading is waiting after it."""
         piece = self.pieces[start]
         further = _FURTHER_HEADING if headed and piece.heading > 0 else 0.0
@@ -225,6 +238,8 @@ class _Lattice:
             cost += 0.0 if start in self.list_items else 1.5 if opening == "apart" else 5.0
         elif opening != "headed" and self.in_series[start]:
             cost -= prices[opening]
+        if opening == "tight" and self.lines.keeps_rhyme(self.first_line[start]):
+            cost += 4.0
         for end, poem in poems.items():
             yield _Step(cost + poem, Part("verse", start, end), headed), False
 

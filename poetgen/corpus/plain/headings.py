@@ -38,13 +38,17 @@ _LAST_WORD = re.compile(rf"(?:[\s,;:|/\"-]+|[(\[])(?P<author>{_NAME})[)\]]?$")
 _FIRST_WORD = re.compile(rf"(?P<author>{_NAME})\s*:\s*")
 _QUOTED = re.compile(rf"^([^《]{{0,12}})[《「【](?!{_DYNASTY}】)(.+)[》」】]([^》」】]{{0,14}})$")
 _SERIAL = re.compile(r"[(\[【]?[其之第]?[一二三四五六七八九十百]+首?[)\]】]?")
-_COLLECTION = re.compile("[二两兩三四五六七八九十百\\d]+(?:首|章|则|則|副)|[诗詩词詞][选選集抄钞鈔]|[选選全]集|^第?.{0,4}卷.{0,4}$")
+_COLLECTION = re.compile(
+    "[二两兩三四五六七八九十百\\d]+(?:首|章|则|則|副)|[诗詩词詞][选選集抄钞鈔]|[选選全]集|^第?.{0,4}卷.{0,4}$"
+)
 _SURNAMES = (
     "王李张刘陈杨黄赵吴周徐孙马朱胡郭何高林罗郑梁谢宋唐许韩冯邓曹彭曾肖萧田董袁潘于蒋蔡余杜叶程苏魏吕丁任沈姚卢姜崔钟谭陆汪"
     "范金石廖贾夏韦傅方白邹孟熊秦邱丘江尹薛阎段雷侯龙史陶黎贺顾毛郝龚邵万钱严戴莫孔向汤常温康施文牛樊葛邢齐易乔伍庞颜倪庄聂"
     "章鲁岳翟殷詹申欧耿关俞左柳甘祝包尚符舒阮柯纪梅童凌毕裴霍岑骆元辛晏虞屈鲍庾嵇储祖皮司诸皇纳僧释寇晁戎权令尤揭萨厉查佚"
 )
-_OTHER_NAMES = tuple("司马相 欧阳 纳兰 上官 皇甫 无名氏 贯休 齐己 皎然 寒山子 拾得 灵澈 志南 秋瑾 花蕊夫人 鱼玄机".split())
+_OTHER_NAMES = tuple(
+    "司马相 欧阳 纳兰 上官 皇甫 无名氏 贯休 齐己 皎然 寒山子 拾得 灵澈 志南 秋瑾 花蕊夫人 鱼玄机".split()
+)
 _EDGES = " \t:,;|/·-—\"'"
 
 
@@ -96,7 +100,13 @@ def is_surely_heading(text: str) -> bool:
     if len(text) > 200:
         return False
     words = HAN_RUN.findall(text)
-    if text.endswith("》") or text.startswith(("《", "【")) or "·" in text or _SERIAL.fullmatch(text) or any(credit.search(text) for credit in _CREDITS):
+    if (
+        text.endswith("》")
+        or text.startswith(("《", "【"))
+        or "·" in text
+        or _SERIAL.fullmatch(text)
+        or any(credit.search(text) for credit in _CREDITS)
+    ):
         return True
     return 1 < len(words) <= 3 and is_serial(words[-1])
 

@@ -8,7 +8,14 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 from math import inf
 
-from poetgen.corpus.plain.headings import ends_in_name, is_collection, is_name, is_surely_heading, names_form, split_label
+from poetgen.corpus.plain.headings import (
+    ends_in_name,
+    is_collection,
+    is_name,
+    is_surely_heading,
+    names_form,
+    split_label,
+)
 from poetgen.corpus.plain.rows import Row, is_closed, is_marked, lines_of, without_stanza_signs
 from poetgen.corpus.plain.shapes import is_even, is_tune_shape, rhyme_between
 from poetgen.text.script import HAN, HAN_RUN
@@ -16,7 +23,9 @@ from poetgen.text.verse import strip_notes
 from poetgen.verse.forms import REGULATED, named_form
 
 _FORM_OF_SIZE = {form.size: form for form in REGULATED}
-_VERNACULAR = re.compile("[的这這们們么吗嗎呢]|一[个個]|[诗詩]人|作者|[描抒][写寫]|表[达達现現]|[全本该該][诗詩]|[绝絕]句|都是|就是")
+_VERNACULAR = re.compile(
+    "[的这這们們么吗嗎呢]|一[个個]|[诗詩]人|作者|[描抒][写寫]|表[达達现現]|[全本该該][诗詩]|[绝絕]句|都是|就是"
+)
 _FOREIGN = re.compile(r"[A-Za-z\d]+")
 _SIGNATURE = re.compile(rf"(?<=[。.!?])\s*(?:--+|—+|\t|,|(?=《))(?=[^。]{{2,30}}$)(?=.*[{HAN}])")
 _SEPARATOR = re.compile(r'[》】:\t ,;|"]+')
@@ -139,7 +148,9 @@ def _cut_runs(pieces: list[Piece]) -> None:
             half = len(run) // 2
             if len(run) in _FORM_OF_SIZE:
                 parts = _FORM_OF_SIZE[len(run)].split(run) if len(typed[index]) == 1 else []
-            elif len(typed[index]) == 1 and any(len(line) == len(run) and rhyme_between(run[-1], line[-1]) for line in near):
+            elif len(typed[index]) == 1 and any(
+                len(line) == len(run) and rhyme_between(run[-1], line[-1]) for line in near
+            ):
                 parts = [run[:half], run[half:]]
             else:
                 among_halves = len(near) >= 2 and all(len(line) == half for line in near)
@@ -170,7 +181,9 @@ def _price(piece: Piece, before: Piece | None, after: Piece | None, in_notes: bo
     elif piece.closed or (len(lines) > 3 and not piece.shares_row):
         piece.verse = _prose(piece, even)
         rhymes = sum(map(rhyme_between, (line[-1] for line in lines), (line[-1] for line in lines[2:]))) / 2
-        piece.skip = 3.0 + rhymes + len(lines) * (3.0 if even or len(lines[0]) in (4, 5, 7) and len(lines) == 1 else 0.3)
+        piece.skip = (
+            3.0 + rhymes + len(lines) * (3.0 if even or len(lines[0]) in (4, 5, 7) and len(lines) == 1 else 0.3)
+        )
         if not piece.closed and len(text) <= _LONGEST_HEADING and after and after.closed:
             piece.heading = 4.0
     else:

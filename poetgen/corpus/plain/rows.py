@@ -66,7 +66,7 @@ def without_stanza_signs(text: str) -> str:
 def read_rows(text: str) -> list[Row]:
     rows = list(_rows(text))
     widest = max((row.width for row in rows if is_marked(row.text)), default=0)
-    return list(_unwrapped(rows, widest)) if widest >= _NARROWEST_WRAP else rows
+    return list(_unwrapped(rows, widest))
 
 
 def _rows(text: str) -> Iterator[Row]:
@@ -117,31 +117,35 @@ def _unwrapped(rows: list[Row], widest: int) -> Iterator[Row]:
     start = 0
     while start < len(rows):
         end = start + 1
-        while end < len(rows) and _runs_on(rows[end - 1], rows[end], widest):
+        while end < len(rows) and _runs_on(rows[end - 1], rows[end]):
             end += 1
         run = rows[start:end]
-        if len(run) > 1 and _reads_better_joined([row.text for row in run]):
+        if len(run) > 1 and _reads_better_joined([row.text for row in run], run[0].width >= widest - 2):
             run[0].text, run[0].last = "".join(row.text for row in run), run[-1].number
             del run[1:]
         yield from run
         start = end
 
 
-def _runs_on(row: Row, following: Row, widest: int) -> bool:
-    if _bracket_is_open(row.text) and ")" in following.text and not following.gap:
+def _runs_on(row: Row, following: Row) -> bool:
+    if following.gap or following.count or following.is_footnote:
+        return False
+    if _bracket_is_open(row.text) and ")" in following.text:
         return True
-    full = row.width >= widest - 2 and is_marked(row.text) and not following.gap and not following.count
-    return full and (is_marked(following.text) or following.width >= widest - 2) and (row.text[-1] not in "。.!?" or following.text[0] == "(")
+    if row.width < max(_NARROWEST_WRAP, following.width - 2) or not is_marked(row.text):
+        return False
+    return row.text[-1] not in "。.!?" and (is_marked(following.text) or following.text[0] == "(")
 
 
 def _bracket_is_open(text: str) -> bool:
     return text.count("(") > text.count(")")
 
 
-def _reads_better_joined(texts: list[str]) -> bool:
+def _reads_better_joined(texts: list[str], full_width: bool) -> bool:
     joined, apart = lines_of("".join(texts)), lines_of(" ".join(texts))
     if any(map(_bracket_is_open, texts)):
         return True
     if not is_closed(texts[-1]) or len(joined) == len(apart) or is_even(apart) or is_tune_shape(apart):
         return False
-    return max(map(len, joined)) <= 9
+    longest = max(map(len, joined))
+    return is_tune_shape(joined) or (longest <= 7 and is_even(joined)) or (longest <= 9 and full_width)

@@ -15,9 +15,9 @@ SHORT = 16  # lines; longer poems are priced from running totals, which keeps th
 
 _LINK = (1.5, -0.7, -2.0)  # by how well a couplet rhymes with the others
 _FREE_LINK = (0.0, -1.2, -1.7)  # likewise, in lines of mixed length
-_FORM, _OTHER_EVEN, _ODD, _IRREGULAR = 1.5, 3.0, 6.0, 6.0
+_FORM, _OTHER_EVEN, _COUPLET, _ODD, _IRREGULAR = 1.5, 3.0, 3.5, 6.0, 6.0
 _WRONG_LENGTH, _SHIFT = 3.0, 3.0
-_REGULATED = {4: 4.0, 8: 6.5}  # what faultless tones are worth
+_REGULATED = {4: 4.0, 8: 6.5, 10: 6.5, 12: 7.0, 14: 7.5, 16: 8.0}  # what faultless tones are worth, by lines
 _TONE_FAULT = 1.5
 
 
@@ -64,6 +64,16 @@ def _tune_rhymes() -> dict[tuple[int, ...], set[tuple[int, ...]]]:
     return shapes
 
 
+@cache
+def _tune_lengths() -> dict[tuple[int, ...], set[int]]:
+    """For the lengths of a long tune's first lines, its numbers of lines."""
+    counts: dict[tuple[int, ...], set[int]] = {}
+    for shape in _tune_rhymes():
+        if len(shape) > SHORT:
+            counts.setdefault(shape[:SHORT], set()).add(len(shape))
+    return counts
+
+
 def is_even(lines: Sequence[str]) -> bool:
     return len(set(map(len, lines))) == 1
 
@@ -76,6 +86,8 @@ def is_couplet(lines: Sequence[str], halved: bool = False) -> bool:
     """Two halves of one shape, the first ending oblique and the second level. Even lines must be `halved` by a mark."""
     half = len(lines) // 2
     if not 1 <= half <= 4 or [*map(len, lines[:half])] != [*map(len, lines[half:])]:
+        return False
+    if sum(map(len, lines)) < 8:
         return False
     if half > 1 and is_even(lines) and not halved:
         return False
@@ -106,7 +118,9 @@ class Lines:
     def cost(self, start: int, end: int) -> float:
         count, changes = end - start, self._changes[end] - self._changes[start + 1]
         if count <= 2:
-            return 3.5 if is_couplet(self.lines[start:end]) else 4.5 if count == 2 and not changes else _IRREGULAR
+            if count == 2 and not changes and self.lengths[start] >= 4:
+                return _COUPLET if is_couplet(self.lines[start:end]) else _COUPLET + 1
+            return _IRREGULAR
         if not changes and count % 2:
             return _ODD + self._free_rhyme(start, end)
         cost = inf
@@ -114,12 +128,20 @@ class Lines:
             shifts = self._shifts[end] - self._shifts[start + 1]
             cost = _IRREGULAR + 0.35 * count + self._free_rhyme(start, end) + _SHIFT * shifts
         if count % 2 or changes > max(4, count // 8):
-            return min(cost, 3.5) if count <= 8 and is_couplet(self.lines[start:end]) else cost
+            return min(cost, _COUPLET) if count <= 8 and is_couplet(self.lines[start:end]) else cost
         if count > SHORT:
             return min(cost, _OTHER_EVEN + 1.5 * changes + self._chained(start, end))
         if changes and count <= 8 and is_couplet(self.lines[start:end]):
-            cost = min(cost, 3.5)
+            cost = min(cost, _COUPLET)
         return min(cost, self._even(start, end, bool(changes)))
+
+    def long_tune_ends(self, start: int) -> list[int]:
+        return [start + count for count in _tune_lengths().get(self.lengths[start : start + SHORT], ())]
+
+    def keeps_rhyme(self, start: int) -> bool:
+        """Whether the couplet at `start` is as long as the one before it, and rhymes with it."""
+        around = self.lengths[max(0, start - 2) : start + 2]
+        return len(around) == 4 and len(set(around)) == 1 and self._rhymes[2][start + 1] == EXACT
 
     def tune_cost(self, start: int, end: int) -> float:
         """Infinite unless the lines have a tune's shape."""
