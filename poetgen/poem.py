@@ -8,8 +8,8 @@ from poetgen.spec import Spec
 from poetgen.subjects.titles import naming_word
 from poetgen.text.script import simplify
 from poetgen.text.traditional import to_traditional
-from poetgen.verse.checker import check
 from poetgen.verse.form import Form
+from poetgen.verse.judging import judge
 
 
 @dataclass
@@ -22,6 +22,7 @@ class Poem:
     token_ids: list[int]  # all that the model read
     scored: list[int]  # the indices in token_ids of the poem's characters
     text: str  # punctuated, and laid out in rows
+    variant: str | None = None  # of the form
     title: str = ""  # the user's, or a fitting one
     occasion: str = ""
     mood: str = ""
@@ -67,7 +68,7 @@ def heading(form: Form, title: str, traditional: bool) -> str:
 def broken_rules(spec: Spec, text: str) -> list[str]:
     if not spec.fixed or spec.level == "none":
         return []
-    verdict = check(spec.form.split(text), spec.level, spec.book, spec.form)
+    verdict = judge(spec.form.split(text), spec.form, spec.level, spec.book)
     faults = verdict.faults
     if spec.form.opposed:  # the second line mirrors the first, faults and all
         faults = [fault for fault in faults if spec.form.starts[fault.line - 1] + fault.position - 1 in spec.fixed]

@@ -32,8 +32,12 @@ class Request:
     """
 
     form: str | None = _shape(
-        "五绝, 七绝 (default), 五律, 七律, line5, line7, couplet5, couplet7, a tune, or a YAML file."
+        "五绝, 七绝 (default), 五律, 七律, 五排, 七排, 五古, 七古, 六绝, 对联, 春联, line5, line7,"
+        " a tune, or a YAML file."
     )
+    variant: str | None = _shape("A variant of the form, by name or number; `poetgen forms NAME` lists them.")
+    lines: int | None = _shape("How many lines a 五排, 七排, 五古 or 七古 has.")
+    length: str | None = _shape("The characters in each line of a 对联 or 春联: 11, or by clauses 4+7.")
     rules: str | None = _shape("strict (default), standard, or none: the shape alone.")
     rhyme: str | None = _shape("A rhyme class, or any character in it.")
     rhyme_book: str | None = _shape("平水韵 (default for 诗), 词林正韵 (for 词), 中华新韵 or 中华通韵.")
@@ -49,6 +53,7 @@ class Request:
     acrostic: str | None = _content("One character for each line (藏头).")
     acrostic_at: str | None = _content("head (default), end or diagonal.")
     template: str | None = _content("Fixed characters, with _ ? or □ for a blank. A short one is a beginning.")
+    answer: str | None = _content("A poem, or its file, to answer in its own form and rhyme characters (次韵).")
     style: str | None = _content("唐, 宋 or a poet; `poetgen styles` lists them.")
     prompt: str | None = _content("For a Hugging Face model: the text before the poem, or that --form free continues.")
 

@@ -147,6 +147,7 @@ class Task:
             token_ids=token_ids,
             scored=scored,
             text=form.lay_out(lines),
+            variant=form.variant or None,
             title=poem_title(self.spec, self.spell(candidate.tokens)),
             occasion=self.spec.occasion,
             mood=self.spec.mood,

@@ -10,10 +10,10 @@ from poetgen import ConflictError, PoetgenError, Request
 from poetgen.corpus.cleaning import clean
 from poetgen.corpus.readers import read_entries
 from poetgen.paths import DATA
-from poetgen.resolving.template import read_template
 from poetgen.text.script import simplify
 from poetgen.text.traditional import to_traditional
 from poetgen.verse.books import find_book
+from poetgen.verse.layout import lay_out_request
 from poetgen.verse.rules import can_be_word
 from tests.helpers import SEARCHES, STRATEGIES, faults, process
 
@@ -66,8 +66,8 @@ def test_acrostic_ends_and_diagonal(tiny_poet):
     ],
 )
 def test_templates(template, form, fixed):
-    found, characters = read_template(template, None)
-    assert (found.name, characters) == (form, fixed)
+    layout = lay_out_request(template=template)
+    assert (layout.form.name, layout.typed) == (form, fixed)
 
 
 def test_half_width_punctuation_gives_the_same_poem(tiny_poet):
@@ -137,10 +137,8 @@ def test_traditional_script_is_chosen_in_context(tiny_poet):
     lines = ["白发三千丈", "花发满枝头", "白云千万里", "人云亦如此", "梦里不知身", "雨后见皇后"]
     expected = ["白髮三千丈", "花發滿枝頭", "白雲千萬里", "人云亦如此", "夢裏不知身", "雨後見皇后"]
     assert [to_traditional(line) for line in lines] == expected
-    plain, traditional = (
-        tiny_poet.generate(acrostic="龍飛", seed=0, script=s)[0] for s in ("simplified", "traditional")
-    )
-    assert traditional.text.startswith("龍") and simplify(traditional.text).replace("著", "着") == plain.text
+    plain, traditional = (tiny_poet.generate(title="江上", seed=0, script=s)[0] for s in ("simplified", "traditional"))
+    assert traditional.text != plain.text and simplify(traditional.text).replace("著", "着") == plain.text
 
 
 def test_input_gives_a_row_for_each_request(tiny_cli, tmp_path):

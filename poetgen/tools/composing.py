@@ -7,11 +7,12 @@ from poetgen.poem import Poem
 from poetgen.poet import Poet
 from poetgen.request import Request
 from poetgen.resolving.parts import choose_parts
-from poetgen.resolving.template import read_template
 from poetgen.seeds import derive_seed
 from poetgen.spec import Spec
 from poetgen.text.script import simplify
 from poetgen.verse.forms import single_line
+from poetgen.verse.judging import judge
+from poetgen.verse.template import read_template
 
 BLANK = "_"
 _SUGGESTIONS = 5
@@ -39,7 +40,7 @@ class Draft:
     def read_line(self, number: int, typed: str) -> str:
         """What the user typed for a line, with blanks for what it leaves out."""
         length = self.form.lengths[number]
-        _, fixed = read_template(typed, replace(single_line(length), name=f"line {number + 1}"))
+        fixed = read_template(typed, replace(single_line(length), name=f"line {number + 1}"))
         return "".join(fixed.get(column, BLANK) for column in range(length))
 
     def suggest(self, number: int, pattern: str | None, seen: set[str]) -> list[str]:
@@ -58,8 +59,9 @@ class Draft:
         lines = self._with(number, line)
         faults = []
         if own:
-            before = self._complete(self._with(number, self.from_template[number]), beam_size=2)[0].notes
-            faults = [note for note in self._complete(lines, beam_size=2)[0].notes if note not in before]
+            self._complete(lines, beam_size=2)  # raises if the poem could not be finished
+            before = self._remarks(self._with(number, self.from_template[number]))
+            faults = [remark for remark in self._remarks(lines) if remark not in before]
         self._remember(lines)
         return faults
 
@@ -71,6 +73,11 @@ class Draft:
         if not self.history:
             raise PoetgenError("There is nothing to undo.")
         self.lines = self.history.pop()
+
+    def _remarks(self, lines: list[str]) -> list[str]:
+        if self.spec.level == "none":
+            return []
+        return judge(lines, self.form, self.spec.level, self.book).remarks()
 
     def _with(self, number: int, line: str) -> list[str]:
         return [*self.lines[:number], line, *self.lines[number + 1 :]]
@@ -89,7 +96,7 @@ class Draft:
         for position in spec.excused & written.keys():
             if written[position] != simplify(spec.fixed[position]) and position in spec.typed:
                 place = self.form.describe(position)
-                raise ConflictError(f"The acrostic puts {spec.typed[position]} at {place}, not {text[position]}.")
+                raise ConflictError(f"The request puts {spec.typed[position]} at {place}, not {text[position]}.")
         kept = {position: spec.fixed[position] for position in spec.excused if position in spec.typed}
         strategy, _, _ = choose_parts(replace(self.request, n=n, beam_size=beam_size, temperature=temperature))
         spec = replace(
