@@ -1,0 +1,1 @@
+"""A small critic of sense, learned from model-labelled ratings. No torch."""
