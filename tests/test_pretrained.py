@@ -91,8 +91,8 @@ def test_the_decoder_follows_parents_and_asks_for_the_last_logits_alone(tmp_path
     assert readings[0].last.shape == (1, 16)
 
 
-def test_characters_outside_the_rhyme_book_are_found(tmp_path):
-    assert set(load_engine(build(tmp_path, "山玥喆昇")).characters) == {"", *"山玥喆昇"}
+def test_characters_outside_the_rhyme_book_are_found_but_not_traditional_ones(tmp_path):
+    assert set(load_engine(build(tmp_path, "山玥喆東")).characters) == {"", *"山玥喆"}
 
 
 def test_free_text_needs_no_chinese(tmp_path):

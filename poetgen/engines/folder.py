@@ -103,7 +103,7 @@ def read_model(folder: Path) -> StoredModel:
         vocabulary = Vocabulary(sorted(ids, key=ids.get))
     with _reading(folder / WEIGHTS) as data:
         digest, weights = checksums.verify(data), safetensors.numpy.load(data)
-        if {name: weight.shape for name, weight in weights.items()} != sizes:
+        if any(name not in weights or weights[name].shape != size for name, size in sizes.items()):
             raise ValueError(f"it does not match {CONFIG}")
     return StoredModel(folder, shape, causal, weights, digest, vocabulary, training)
 

@@ -18,6 +18,7 @@ from poetgen.engines.prompt import Prompt
 from poetgen.engines.scoring import read_in_batches
 from poetgen.engines.vocabulary import Vocabulary
 from poetgen.errors import PoetgenError
+from poetgen.text.script import simplify_name
 
 MIN_COVERAGE = 0.5
 _BATCH_TOKENS = 256
@@ -48,7 +49,9 @@ class PretrainedModel:
 
     @cached_property
     def characters(self) -> Sequence[str]:
-        spelled = self.tokenizer.single_tokens(_HAN)
+        """Without the traditional and variant forms, which every request and the rhyme books have simplified."""
+        single = self.tokenizer.single_tokens(_HAN)
+        spelled = {token: character for token, character in single.items() if simplify_name(character) == character}
         return [spelled.get(token, "") for token in range(self.tokenizer.size)]
 
     @cached_property
