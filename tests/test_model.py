@@ -1,5 +1,7 @@
 """The shipped model, searched, against transformers."""
 
+import json
+
 import numpy as np
 import pytest
 import torch
@@ -8,7 +10,7 @@ from transformers import AutoModelForCausalLM, AutoTokenizer, LogitsProcessor
 from poetgen import Request
 from poetgen.engines.torch_folder import load_model
 from poetgen.paths import MODELS
-from tests.helpers import STRATEGIES
+from tests.helpers import STORK_TOWER, STRATEGIES
 
 
 @pytest.fixture(scope="module")
@@ -86,3 +88,10 @@ def test_an_accelerator_gives_the_same_poem(poet, device):
         pytest.skip(f"no {device} here")
     (there,), (here,) = (each.generate(strategy="beam") for each in (type(poet).load(device=device), poet))
     assert there.lines == here.lines
+
+
+def test_score_reports_a_row_without_a_poem_and_scores_the_rest(cli, tmp_path):
+    rows = [{"error": "No poem can satisfy the request."}, {"text": STORK_TOWER}]
+    (tmp_path / "batch.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    result = cli("score", tmp_path / "batch.jsonl", "--json")
+    assert result.status == 2 and "No poem can satisfy" in result.err and [row["chars"] for row in result.rows] == [20]

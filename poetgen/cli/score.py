@@ -28,7 +28,11 @@ def score(
     """Each poem's cost in nats, and the perplexity, given the form alone."""
     if held_out and source:
         raise PoetgenError("Give poems or --held-out, not both.")
-    poems = _held_out(held_out) if held_out else _given(source, encoding)
+    poems, errors = (_held_out(held_out), []) if held_out else _given(source, encoding)
+    for error in errors:
+        terminal.say_error(error)
+    if not poems and errors:
+        raise typer.Exit(2)
     scores = load_poet(options).score(poems, style or "")
     for poem, result in zip(poems, scores, strict=True):
         if as_json:
@@ -39,6 +43,8 @@ def score(
     show = terminal.say if as_json else terminal.emit
     for row in _by_form(poems, scores) if held_out else [_summary(scores)]:
         show(row)
+    if errors:
+        raise typer.Exit(2)
 
 
 def _held_out(name: str) -> list["CleanPoem"]:
@@ -49,18 +55,22 @@ def _held_out(name: str) -> list["CleanPoem"]:
         return list(getattr(load_corpus(report=report).split, part))
 
 
-def _given(source: str | None, encoding: str | None) -> list["CleanPoem"]:
+def _given(source: str | None, encoding: str | None) -> tuple[list["CleanPoem"], list[str]]:
+    """The poems, and a message for each entry that cannot be scored."""
     from poetgen.cli.poems import read_poems
     from poetgen.corpus.cleaning import clean
     from poetgen.text.verse import DamagedText
 
-    poems = []
+    poems, errors = [], []
     for entry in read_poems(source, encoding):
+        if entry.error:
+            errors.append(f"{entry.source}: {entry.error}")
+            continue
         try:
             poems.append(clean(entry))
         except DamagedText as damage:
-            raise PoetgenError(f"{entry.source} has {damage}") from damage
-    return poems
+            errors.append(f"{entry.source} has {damage}")
+    return poems, errors
 
 
 def _by_form(poems: list["CleanPoem"], scores: list["Score"]) -> list[str]:
