@@ -2,15 +2,25 @@
 
 import csv
 import math
+import shutil
+from types import SimpleNamespace
 from xml.etree import ElementTree
 
 import numpy as np
 import pytest
 
-from poetgen.requests.settings import LEARNED_GAMMAS, STRATEGIES
-from poetgen.search.gamma import GRID
-from poetgen.strategies.base import Beam
+import poetgen
+from poetgen.engines.checksums import save_tensors
+from poetgen.search.gamma import GRID, POLICY_FILE, VARIANTS, feature_count, load_policy
+from poetgen.strategies.beam import BeamSearch
 from poetgen.tools import measures, reinforce
+from tests.helpers import STRATEGIES
+from tests.tiny import WIDTH
+
+
+@pytest.fixture
+def cli(tiny_cli):
+    return tiny_cli
 
 
 def test_measures():
@@ -31,6 +41,53 @@ def test_compare_has_a_row_for_each_strategy_and_for_real_poems(cli, tmp_path):
         assert [float(row["cost"]) for row in csv.DictReader(file)] == [row["cost"] for row in rows.values()]
 
 
+def test_diversity_is_measured_on_the_raw_draws(cli):
+    options = ["--strategy", "top-k", "--top-k", 1, "--form", "line5", "--requests", 2, "-n", 4, "--show"]
+    (row,) = cli("compare", *options, "--json").rows
+    assert row["distinct_2"] == 0.25 and row["overlap"] == 1 and row["poems"] == [row["sample"]] * 4
+    assert cli("compare", *options).out.count(row["sample"]) == 4
+
+
+def test_one_search_is_not_repeated_and_has_no_interval(cli):
+    options = ["compare", "--form", "line5", "--title", "雪", "--requests", 3, "--strategy"]
+    beam, sampled = cli(*options, "beam,top-p", "--json").rows
+    assert (beam["requests"], beam["cost_low"]) == (1, None)
+    assert sampled["requests"] == 3 and sampled["cost_low"] < sampled["cost_high"]
+    assert "±" not in cli(*options, "beam").out
+
+
+def test_the_subjects_share_is_the_cost_that_the_title_saves(tiny_poet):
+    (outcome,) = poetgen.compare("greedy", tiny_poet, form="line5", title="雪")
+    (titled,) = tiny_poet.generate(form="line5", title="雪", strategy="greedy")
+    assert outcome.measures["subject"].mean == pytest.approx(1 - titled.cost / tiny_poet.score(titled)[0].cost, abs=1e-3)
+
+
+def test_an_option_goes_to_the_strategy_that_it_defines(cli):
+    options = ["--form", "line5", "--requests", 1, "--seed", 0, "--json"]
+    top_k, top_p = cli("compare", "--strategy", "top-k,top-p", "--top-k", 1, *options).rows
+    assert top_k["overlap"] == 1 > top_p["overlap"]
+
+
+def test_compare_takes_several_models_and_strategy_objects(cli, tiny_models, tiny_poet, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    shutil.copytree(tiny_models / "causal", "=copy")
+    options = ["--model", tiny_models / "causal", "--model", "=copy", "--form", "line5", "--requests", 1]
+    first, second = cli("compare", "--strategy", "beam", *options, "--csv", "table.csv", "--json").rows
+    assert second["name"] == "beam (=copy)" and first["cost"] == second["cost"]
+    assert "'=copy" in (tmp_path / "table.csv").read_text(encoding="utf-8")
+    outcomes = poetgen.compare([BeamSearch(2), BeamSearch(3)], tiny_poet, requests=1, form="line5")
+    assert [(each.name, len(each.poems)) for each in outcomes] == [("beam --beam-size 2", 2), ("beam --beam-size 3", 3)]
+
+
+@pytest.mark.parametrize("command", ["compare --csv x.csv", "compare --plot x.svg", "trace --html x.html"])
+def test_only_poetgens_own_files_are_replaced(cli, tmp_path, monkeypatch, command):
+    monkeypatch.chdir(tmp_path)
+    arguments, path = [*command.split(), "--form", "line5", "--strategy", "beam"], tmp_path / command.split()[-1]
+    path.write_text("mine")
+    assert "--force" in cli(*arguments).err and path.read_text() == "mine"
+    assert cli(*arguments, "--force").status == cli(*arguments).status == 0 and path.stat().st_size > 100
+
+
 def test_a_sweep_and_its_plot(cli, tmp_path):
     options = ["--form", "line5", "--requests", 2, "--sweep", "γ=0,2", "--plot", tmp_path / "plot.svg"]
     out = cli("compare", *options).out
@@ -38,7 +95,7 @@ def test_a_sweep_and_its_plot(cli, tmp_path):
     assert len(ElementTree.parse(tmp_path / "plot.svg").findall("{*}circle")) == 2
 
 
-@pytest.mark.parametrize("variant", LEARNED_GAMMAS)
+@pytest.mark.parametrize("variant", VARIANTS)
 def test_a_learned_gamma_comes_from_the_grid(cli, variant):
     steps = cli("trace", "--form", "五绝", "--strategy", "diverse-beam", "--gamma", variant, "--json").rows
     gammas = [{row["gamma"] for row in step["rows"]} for step in steps]
@@ -47,23 +104,56 @@ def test_a_learned_gamma_comes_from_the_grid(cli, variant):
     assert variant != "auto" or len(set.union(*gammas)) == 1
 
 
-def test_reinforce_finds_the_gamma_that_pays(poet, monkeypatch):
-    beam = Beam(np.zeros((1, 0), int), np.zeros(1), np.ones((1, poet.model.embedding.shape[1])))
-    lab = reinforce.GammaLab(poet, 0, 2)
-    monkeypatch.setattr(lab, "rewards", lambda titles, gammas: np.array([-abs(g(beam)[0] - 0.7) for g in gammas]))
-    assert lab._policy("auto", lab.learn("auto", 40, lambda: None))(beam) == [0.7]
+def beam_at(position):
+    return SimpleNamespace(position=position, cost=np.zeros(1), states=np.ones((1, WIDTH)))
 
 
-def test_learn_gamma_for_a_users_model(cli, tiny, tmp_path):
-    cli(*tiny, "--out", tmp_path / "model")
+def test_policies_without_a_grid_keep_the_one_that_they_were_learned_on(tmp_path):
+    weights = np.zeros((feature_count(WIDTH), 8))
+    weights[-1, 7] = 1
+    save_tensors(tmp_path / POLICY_FILE, {"auto": weights})
+    assert load_policy(tmp_path, "auto", WIDTH, 20)(beam_at(0)) == [2.5]
+    with pytest.raises(poetgen.PoetgenError, match="another model"):
+        load_policy(tmp_path, "auto", WIDTH + 1, 20)
+
+
+def learned(poet, monkeypatch, variant, reward):
+    """Each step's γ under the policy that a made-up reward teaches."""
+    lab, rng = reinforce.GammaLab(poet, 0, 32), np.random.default_rng(0)
+
+    def path(gamma):
+        return np.array([gamma(beam_at(at))[0] if callable(gamma) else gamma for at in range(20)])
+
+    monkeypatch.setattr(lab, "rewards", lambda _, gammas: np.array([reward(path(each), rng) for each in gammas]))
+    return path(reinforce.policy(variant, lab.learn(variant, 30))).tolist()
+
+
+def test_reinforce_finds_a_schedule_that_beats_every_fixed_gamma(tiny_poet, monkeypatch):
+    best = np.repeat([1.0, 7.0], 10)
+    assert learned(tiny_poet, monkeypatch, "position", lambda path, _: (path == best).mean()) == best.tolist()
+
+
+def test_a_policy_with_nothing_to_gain_is_the_best_fixed_gamma(tiny_poet, monkeypatch):
+    def noisy(path, rng):
+        return (path == 10).all() + rng.normal(0, 0.3)
+
+    assert learned(tiny_poet, monkeypatch, "prefix", noisy) == [10] * 20
+
+
+def test_the_reward_is_diversity_less_the_cost_per_character():
+    assert reinforce.reward([["甲乙丙"], ["甲乙丁"]], [3.0, 9.0]) == 3 / 4 - 2
+
+
+def test_learn_gamma_for_a_users_model(cli, tiny_models, tmp_path):
+    shutil.copytree(tiny_models / "causal", tmp_path / "model", ignore=shutil.ignore_patterns(POLICY_FILE))
     generate = ["generate", "--model", tmp_path / "model", "--strategy", "diverse-beam", "--gamma", "auto"]
     assert "learn-gamma" in cli(*generate).err
     assert "prefix" in cli("learn-gamma", "--model", tmp_path / "model", "--updates", 1, "--held-out", 2).out
     assert cli(*generate).status == 0
 
 
-def test_weights_are_the_probabilities_once_the_support_is_exhausted(poet):
-    poems = poet.generate(form="line5", template="秋风满客_", rhyme="江", strategy="stochastic-beam", n=100, seed=0)
+def test_weights_are_the_probabilities_once_the_support_is_exhausted(tiny_poet):
+    poems = tiny_poet.generate(form="line5", template="秋风满地_", rhyme="江", strategy="stochastic-beam", n=100, seed=0)
     assert 1 < len(poems) < 100
     assert sum(poem.details["weight"] for poem in poems) == pytest.approx(1, abs=1e-4)
     assert poems[0].details["weight"] == pytest.approx(math.exp(poems[0].details["log_probability"]))

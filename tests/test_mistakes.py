@@ -54,6 +54,21 @@ MISTAKES = {
     "generate --model missing": "missing",
     "generate --device tpu": "tpu",
     "generate --input missing.jsonl": "missing.jsonl",
+    "generate --beam-size 2000": "--beam-size",
+    "generate --precision half": "int8",
+    "generate --form free": "Hugging Face",
+    "generate --form free --title 春": "--title has no effect",
+    "generate --form free --strategy mask-predict": "only verse",
+    "generate --form free --length-penalty 2": "--length-penalty has no effect",
+    "generate --max-tokens 5": "--form free",
+    "generate --plugin missing.py": "missing.py",
+    "trace --strategy beam,top-k --gamma 1": "--gamma has no effect",
+    "trace --strategy beam,beam": "twice",
+    "compare --top-k 2 --top-k 3": "--sweep",
+    "compare --title 春 --title=秋": "twice",
+    "compare --sweep gamma --sweep top-k": "twice",
+    "compare --sweep gamma=1,1": "twice",
+    "compare --strategy beam --sweep gamma": "no effect",
     "trace --html notes.txt": ".html",
     "trace --step --json": "--step",
     "check missing.txt": "neither a file",
@@ -80,9 +95,9 @@ def assert_refused(result, cause):
 
 
 @pytest.mark.parametrize("command", MISTAKES)
-def test_mistakes(cli, tmp_path, monkeypatch, command):
+def test_mistakes(tiny_cli, tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)
-    assert_refused(cli(*shlex.split(command)), MISTAKES[command])
+    assert_refused(tiny_cli(*shlex.split(command)), MISTAKES[command])
     assert list(tmp_path.iterdir()) == []
 
 

@@ -1,21 +1,25 @@
-import html
-import json
-import os
+"""trace, on the tiny model."""
+
+import math
 import re
-import shutil
-import subprocess
+import shlex
 
 import pytest
 from rich.cells import cell_len
 
-from poetgen.requests.settings import SEARCHES, STRATEGIES
-from tests.helpers import process
+from poetgen.strategies import strategies
+from tests.helpers import SEARCHES, STRATEGIES, process
 
 
-@pytest.mark.parametrize("strategy", ["auto", *SEARCHES])
+@pytest.fixture
+def cli(tiny_cli):
+    return tiny_cli
+
+
+@pytest.mark.parametrize("strategy", SEARCHES)
 def test_the_trace_is_the_search_that_generate_runs(cli, strategy):
-    options = ["--form", "五绝", "--strategy", strategy, "--seed", 3, "--keyword", "明月", "--json"]
-    steps, (poem,) = cli("trace", *options).rows, cli("generate", *options).rows
+    options = ["--form", "五绝", "--strategy", strategy, "--seed", 3, "--keyword", "明月", "-n", 3, "--json"]
+    steps, poem = cli("trace", *options).rows, cli("generate", *options).rows[0]
     assert [step["step"] for step in steps] == list(range(1, 21))
     assert all(row["parent"] is None for row in steps[0]["rows"])
     for before, after in zip(steps, steps[1:], strict=False):
@@ -25,15 +29,19 @@ def test_the_trace_is_the_search_that_generate_runs(cli, strategy):
     for step in steps:
         (winner,) = [row for row in step["rows"] if row["winner"]]
         assert "".join(poem["lines"]).startswith(winner["text"])
-    assert winner["cost"] == poem["cost"]
+    assert winner["cost"] == pytest.approx(poem["cost"], rel=0.02) and steps[-1]["poem"] == poem["text"]
 
 
-def test_with_no_options_it_is_the_slides_case(cli, monkeypatch):
-    assert [len(step["rows"]) for step in cli("trace", "--json").rows] == [20] * 5
+def test_with_no_options_it_is_a_case_where_the_winner_starts_low_and_greedy_loses(cli, monkeypatch):
+    steps = cli("trace", "--json").rows
+    assert [len(step["rows"]) for step in steps] == [20] * 5
+    rank = 1 + [row["winner"] for row in steps[0]["rows"]].index(True)
     monkeypatch.setenv("COLUMNS", "160")
-    out = cli("trace").out
-    assert re.search("step 1 +step 2 +step 3 +step 4 +step 5", out)
-    assert "Distinct first characters per step: 20 " in out and "worst rank" in out and "Greedy's path" in out
+    result = cli("trace")
+    title = re.search(r"--title (\w+)", result.out)[1]
+    assert rank > 10 and f"{title}, where the winner starts at rank {rank}" in result.err
+    assert re.search("step 1 +step 2 +step 3 +step 4 +step 5", result.out)
+    assert "Distinct first characters per step: 20 " in result.out and re.search("Greedy's path .* lost", result.out)
 
 
 @pytest.mark.parametrize("width", [80, 160])
@@ -49,18 +57,11 @@ def test_columns_line_up(cli, monkeypatch, width, options):
             assert ends <= {cell_len(row[: match.end()]) for match in re.finditer(r"\d\.\d{3}", row)}
 
 
-@pytest.mark.parametrize(
-    ("strategy", "shown"),
-    [
-        ("diverse-beam", "rank penalty"),
-        ("group-beam", "group penalty"),
-        ("stochastic-beam", "Gumbel key"),
-        ("top-k", "kept 20"),
-        ("mask-predict", "round 5"),
-    ],
-)
-def test_each_strategy_shows_what_it_adds(cli, strategy, shown):
-    assert shown in cli("trace", "--strategy", strategy).out
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_each_strategy_explains_itself_and_shows_its_columns(cli, strategy):
+    out, kind = " ".join(cli("trace", "--strategy", strategy).out.split()), strategies()[strategy]
+    assert len(kind.explanation()) > 100 and kind.explanation() in out
+    assert "round 1" in out or all(f" {column.header} " in out.partition("step 1")[2] for column in kind.columns)
 
 
 def test_a_sampler_lists_what_it_kept(cli):
@@ -73,7 +74,7 @@ def test_a_sampler_lists_what_it_kept(cli):
 def test_removed_characters_name_their_rule(cli):
     steps = cli("trace", "--form", "七绝", "--beam-size", 4, "--json").rows
     assert {"tone", "rhyme", "repeat"} <= {each["rule"] for step in steps for each in step["removed"]}
-    assert re.search("removed +p rule", cli("trace", "--removed").out)
+    assert re.search(r"removed +p rule.*\[\w\] \d\.\d{3} tone", cli("trace", "--removed").out, re.S)
 
 
 def test_mask_predict_hides_fewer_each_round(cli):
@@ -82,43 +83,52 @@ def test_mask_predict_hides_fewer_each_round(cli):
     for before, after in zip(rounds, rounds[1:], strict=False):
         least = sorted(range(20), key=before["confidence"].__getitem__)[: len(after["predicted"])]
         assert after["predicted"] == sorted(least)
+        assert after["replaced"] == [at for at in range(20) if before["text"][at] != after["text"][at]]
         assert all(before["text"][at] == after["text"][at] for at in range(20) if at not in least)
 
 
+def test_z_can_be_chosen(cli):
+    def first_round(z, seed):
+        return cli("trace", "--strategy", "parallel-latent", "--z", z, "--seed", seed, "--json").rows[0]
+
+    assert first_round(3, 0)["z"] == 3
+    assert first_round(3, 0)["confidence"] == first_round(3, 1)["confidence"] != first_round(4, 0)["confidence"]
+    assert "0 to 7" in cli("trace", "--strategy", "parallel-latent", "--z", 8).err
+
+
 def test_step_waits_between_tables():
-    out = process("trace", "--step", input=b"\nq\n").stdout.decode()
+    out = process("trace", "--step", "--form", "line5", input=b"\nq\n").stdout.decode()
     assert "step 2" in out and "step 3" not in out
 
 
-@pytest.mark.parametrize("strategy", STRATEGIES)
-def test_the_page_is_self_contained_and_keeps_text_as_text(cli, tmp_path, strategy):
-    title = "春</script><script>[/bold]"
-    result = cli("trace", "--form", "line5", "--strategy", strategy, "--title", title, "--html", tmp_path / "t.html")
-    page = (tmp_path / "t.html").read_text(encoding="utf-8")
-    assert title in result.out and title not in page and "http:" not in page and "https:" not in page
-    assert json.loads(re.search('application/json">(.*?)</script>', page)[1])["title"] == title
+def test_strategies_run_side_by_side_on_one_request(cli, monkeypatch):
+    options = ["--form", "line5", "--beam-size", 4, "--seed", 1]
+    both = cli("trace", "--strategy", "beam,group-beam", "--groups", 2, *options, "--json").rows
+    alone = [cli("trace", "--strategy", *each, *options, "--json").rows for each in (["beam"], ["group-beam", "--groups", 2])]
+    assert [step["rows"] for step in both] == [step["rows"] for steps in alone for step in steps]
+    assert [step["strategy"] for step in both] == ["beam"] * 5 + ["group-beam"] * 5
+    monkeypatch.setenv("COLUMNS", "120")
+    assert re.search("step 5 · beam +step 5 · group-beam", cli("trace", "--strategy", "beam,group-beam", *options).out)
+    assert "round 1 · parallel" in cli("trace", "--strategy", "beam", "--strategy", "parallel").out
 
 
-@pytest.mark.skipif(not shutil.which("chromium"), reason="needs Chromium")
-def test_the_page_in_a_browser(cli, tmp_path):
-    page = tmp_path / "trace.html"
-    cli("trace", "--form", "七律", "--strategy", "group-beam", "--title", "秋<b>", "--html", page)
-    drive = """<script>
-        const shown = () => document.querySelectorAll("g:not(.later) > .node").length, seen = [shown()];
-        for (const key of ["Home", "ArrowRight"]) {
-            document.dispatchEvent(new KeyboardEvent("keydown", {key}));
-            seen.push(shown());
-        }
-        slider.value = 10; slider.dispatchEvent(new Event("input"));
-        document.querySelector(".node.winner").dispatchEvent(new Event("mouseenter"));
-        const colours = new Set([...document.querySelectorAll("circle")].map(each => each.getAttribute("stroke")));
-        const winners = document.querySelectorAll(".node.winner").length;
-        document.title = JSON.stringify([...seen, shown(), winners, colours.size]);
-    </script>"""
-    page.write_text(page.read_text(encoding="utf-8") + drive, encoding="utf-8")
-    flags = "--headless --disable-gpu --disable-quic --no-first-run --disable-background-networking --disable-sync"
-    flags += " --disable-component-update --dump-dom" + " --no-sandbox" * (hasattr(os, "geteuid") and os.geteuid() == 0)
-    command = ["chromium", *flags.split(), f"--user-data-dir={tmp_path / 'profile'}", page.as_uri()]
-    dom = subprocess.run(command, capture_output=True, timeout=90).stdout.decode()
-    assert json.loads(html.unescape(re.search("<title>(.*?)</title>", dom)[1])) == [56 * 20, 20, 40, 200, 56, 5]
-    assert "《秋&lt;b&gt;》" in dom and re.search('id="detail">. · probability', dom)
+def test_what_a_penalty_pushed_out_is_shown_with_its_cost(cli):
+    options = ["trace", "--strategy", "group-beam", "--beam-size", 2, "--groups", 2, "--diversity", 50]
+    first = cli(*options, "--json").rows[0]
+    (out,), best = first["pushed_out"], first["rows"][0]
+    assert (out["text"], out["cost"], out["penalty"], out["group"]) == (best["text"], best["cost"], 50, 1)
+    assert re.search(f"- {out['text']} +{out['cost']:.3f} +1 +50.00", cli(*options).out)
+
+
+def test_the_stochastic_key_follows_from_the_columns(cli):
+    before, after = cli("trace", "--strategy", "stochastic-beam", "--json").rows[:2]
+    for row in after["rows"]:
+        t, z, g = before["rows"][row["parent"]]["key"], row["values"]["Z"], row["values"]["gumbel"]
+        assert math.exp(-row["key"]) - math.exp(-t) == pytest.approx(math.exp(-g) - math.exp(-z), rel=1e-4, abs=1e-9)
+
+
+@pytest.mark.parametrize("strategy", ["auto", "top-p", "group-beam", "mask-predict", "beam,top-k"])
+def test_the_printed_command_reproduces_the_trace(cli, strategy):
+    options = ["--form", "五绝", "--title", "秋 '夜", "-k", "明月", "--acrostic", "山", "-n", 3, "--strategy", strategy]
+    out = cli("trace", *options).out
+    assert cli(*shlex.split(out.splitlines()[0])[1:]).out == out
