@@ -53,10 +53,15 @@ def register(part: type[P]) -> type[P]:
         raise PoetgenError("@register goes above @dataclass(frozen=True), on a Strategy, ConstraintFactory or Scorer.")
     if not re.fullmatch(r"[^\W_]+([ -][^\W_]+)*", part.name) or part.name != part.name.lower():
         raise PoetgenError(f'{part.__name__} needs a name in lower case, such as name = "my-idea".')
-    options_of(part)
     earlier = REGISTRY.get((kinds[0], part.name), part)
     if (earlier.__module__, earlier.__qualname__) != (part.__module__, part.__qualname__):  # a reload may replace
         raise PoetgenError(f"The name {part.name} is taken. Give {part.__name__} another.")
+    if missing := getattr(part, "__abstractmethods__", ()):
+        raise PoetgenError(f"{part.__name__} needs the method {min(missing)}.")
+    for name, option in options_of(part).items():  # parts that share an option share its flag
+        for other in REGISTRY.values():
+            if other is not earlier and options_of(other).get(name, option).kind is not option.kind:
+                raise PoetgenError(f"The option {name} has another type in {other.name}. Give it another name.")
     REGISTRY[kinds[0], part.name] = part
     return part
 

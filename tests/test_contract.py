@@ -146,7 +146,10 @@ class Recorder(BeamStrategy):
 
 
 def test_companions_read_the_same_characters_and_finish_sees_each_lineage(tiny_poet):
-    model, requests = tiny_poet.model, [Request(form="五绝", strategy=Recorder(4), title=t, n=4) for t in ("雪", "秋江")]
+    model, requests = (
+        tiny_poet.model,
+        [Request(form="五绝", strategy=Recorder(4), title=t, n=4) for t in ("雪", "秋江")],
+    )
     for result in tiny_poet.write_batch(requests):
         assert [poem.cost for poem in result.poems] == sorted((poem.cost for poem in result.poems), reverse=True)
         for poem in result.poems:

@@ -59,7 +59,9 @@ def test_one_search_is_not_repeated_and_has_no_interval(cli):
 def test_the_subjects_share_is_the_cost_that_the_title_saves(tiny_poet):
     (outcome,) = poetgen.compare("greedy", tiny_poet, form="line5", title="雪")
     (titled,) = tiny_poet.generate(form="line5", title="雪", strategy="greedy")
-    assert outcome.measures["subject"].mean == pytest.approx(1 - titled.cost / tiny_poet.score(titled)[0].cost, abs=1e-3)
+    assert outcome.measures["subject"].mean == pytest.approx(
+        1 - titled.cost / tiny_poet.score(titled)[0].cost, abs=1e-3
+    )
 
 
 def test_an_option_goes_to_the_strategy_that_it_defines(cli):
@@ -153,7 +155,9 @@ def test_learn_gamma_for_a_users_model(cli, tiny_models, tmp_path):
 
 
 def test_weights_are_the_probabilities_once_the_support_is_exhausted(tiny_poet):
-    poems = tiny_poet.generate(form="line5", template="秋风满地_", rhyme="江", strategy="stochastic-beam", n=100, seed=0)
+    poems = tiny_poet.generate(
+        form="line5", template="秋风满地_", rhyme="江", strategy="stochastic-beam", n=100, seed=0
+    )
     assert 1 < len(poems) < 100
     assert sum(poem.details["weight"] for poem in poems) == pytest.approx(1, abs=1e-4)
     assert poems[0].details["weight"] == pytest.approx(math.exp(poems[0].details["log_probability"]))

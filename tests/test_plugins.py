@@ -35,7 +35,9 @@ def test_a_plugins_strategy_works_in_every_command(tiny_cli):
 
 def test_a_plugin_from_outside_the_checkout(tmp_path, tiny_models):
     shutil.copy(EXAMPLES / "typical.py", tmp_path / "mine.py")
-    result = process("generate", "--strategy", "typical", "--plugin=mine.py", "--model", tiny_models / "causal", cwd=tmp_path)
+    result = process(
+        "generate", "--strategy", "typical", "--plugin=mine.py", "--model", tiny_models / "causal", cwd=tmp_path
+    )
     assert result.returncode == 0 and len(result.stdout.decode().split()) == 2
     assert b"--tau" in process("generate", "--plugin", "mine.py", "--help", cwd=tmp_path).stdout
 
@@ -55,7 +57,9 @@ def test_a_plugins_scorer_goes_to_the_strategies_that_take_one(tiny_cli):
     assert tiny_cli("compare", *options, "--strategy", "auto,beam", "--requests", 1, "-n", 1).status == 0
 
 
-HEAD = "from dataclasses import dataclass\nfrom poetgen import *\n@register\n@dataclass(frozen=True)\nclass A(Sampler):\n"
+HEAD = (
+    "from dataclasses import dataclass\nfrom poetgen import *\n@register\n@dataclass(frozen=True)\nclass A(Sampler):\n"
+)
 
 
 @pytest.mark.parametrize(

@@ -218,7 +218,9 @@ def test_smc_samples_the_conditional_that_masking_step_by_step_misses():
 def test_smc_stays_exact_when_it_resamples_and_estimates_the_chance_of_a_legal_poem():
     model = TableModel(3, 4, seed=1)
     rule = Allow(3, lambda prefix, token: len(prefix) % 2 == 0 or token == prefix[-1])
-    legal = {each: math.exp(-model.cost(each)) for each in model.sequences() if each[0] == each[1] and each[2] == each[3]}
+    legal = {
+        each: math.exp(-model.cost(each)) for each in model.sequences() if each[0] == each[1] and each[2] == each[3]
+    }
     chance = sum(legal.values())
     scarce = Allow(3, lambda prefix, token: prefix != (0,))  # those particles die
     for rules in ([rule], [rule, scarce]):
@@ -230,7 +232,10 @@ def test_smc_stays_exact_when_it_resamples_and_estimates_the_chance_of_a_legal_p
 
 
 def test_smc_resamples_only_when_the_effective_size_falls_below_half():
-    model, rule = TableModel(4, 3, fixed=[0.4, 0.3, 0.2, 0.1]), Allow(4, lambda prefix, token: prefix not in ((0,), (1,)))
+    model, rule = (
+        TableModel(4, 3, fixed=[0.4, 0.3, 0.2, 0.1]),
+        Allow(4, lambda prefix, token: prefix not in ((0,), (1,))),
+    )
     first, second, third = (step.choice for step in model.steps(SequentialMonteCarlo(200), [rule]))
     survivors = np.flatnonzero(first.token > 1)
     assert second.working["ess"][0] == pytest.approx(len(survivors)) and len(survivors) < 100

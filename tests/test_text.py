@@ -74,7 +74,9 @@ def test_beam_equals_transformers_on_gpt2():
 @pytest.mark.parametrize("strategy", WRITERS)
 def test_every_strategy_stops_at_the_end_token_and_traces_its_best_text(writer, strategy):
     result = writer.write(Request(form="free", prompt="a", max_tokens=12, strategy=strategy, n=6, seed=0), explain=True)
-    for text, reading in zip(result.poems, writer.model.score([(t.token_ids, t.scored) for t in result.poems]), strict=True):
+    for text, reading in zip(
+        result.poems, writer.model.score([(t.token_ids, t.scored) for t in result.poems]), strict=True
+    ):
         written = [text.token_ids[index] for index in text.scored]
         assert 0 not in written[:-1] and (written[-1] == 0 or len(written) == 12) and "<end>" not in text.text
         assert text.cost == pytest.approx(reading.costs.sum(), abs=1e-3)
@@ -86,7 +88,9 @@ def test_every_strategy_stops_at_the_end_token_and_traces_its_best_text(writer, 
 def test_stochastic_beam_counts_a_text_that_ends_once(writer):
     texts = writer.generate(form="free", prompt="a", max_tokens=2, strategy="stochastic-beam", n=50, seed=0)
     assert Counter(len(text.scored) for text in texts) == {1: 1, 2: 42}
-    assert [text.details["weight"] for text in texts] == pytest.approx([math.exp(-text.cost) for text in texts], rel=1e-3)
+    assert [text.details["weight"] for text in texts] == pytest.approx(
+        [math.exp(-text.cost) for text in texts], rel=1e-3
+    )
 
 
 def test_the_commands_keep_tokens_as_text(tiny_cli, folder):

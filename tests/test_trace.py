@@ -104,7 +104,9 @@ def test_step_waits_between_tables():
 def test_strategies_run_side_by_side_on_one_request(cli, monkeypatch):
     options = ["--form", "line5", "--beam-size", 4, "--seed", 1]
     both = cli("trace", "--strategy", "beam,group-beam", "--groups", 2, *options, "--json").rows
-    alone = [cli("trace", "--strategy", *each, *options, "--json").rows for each in (["beam"], ["group-beam", "--groups", 2])]
+    alone = [
+        cli("trace", "--strategy", *each, *options, "--json").rows for each in (["beam"], ["group-beam", "--groups", 2])
+    ]
     assert [step["rows"] for step in both] == [step["rows"] for steps in alone for step in steps]
     assert [step["strategy"] for step in both] == ["beam"] * 5 + ["group-beam"] * 5
     monkeypatch.setenv("COLUMNS", "120")

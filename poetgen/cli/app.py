@@ -1,6 +1,7 @@
 """The poetgen program: its commands, and how it ends."""
 
 import codecs
+import gc
 import io
 import os
 import sys
@@ -12,11 +13,12 @@ from typing import Annotated
 import typer
 
 from poetgen import __version__
-from poetgen.cli.options import with_flags
+from poetgen.cli.options import EachOptionOnce, with_flags
 from poetgen.errors import PoetgenError
 
 # Each is a module of poetgen.cli, with a function of its name or else a typer `app` of subcommands.
 COMMANDS = "generate trace compose check score compare train learn-gamma forms rhymes styles data".split()
+_COMPARING = ("compare", "trace")
 
 _UsageError = typer.BadParameter.__mro__[1]  # typer does not export it
 
@@ -30,7 +32,8 @@ def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
         if hasattr(module, "app"):
             app.add_typer(module.app, name=name)
         else:
-            app.command(name)(with_flags(getattr(module, name.replace("-", "_"))))
+            kind = EachOptionOnce if name in _COMPARING else None
+            app.command(name, cls=kind)(with_flags(getattr(module, name.replace("-", "_"))))
     return app
 
 
@@ -85,5 +88,9 @@ def run(arguments: list[str] | None = None) -> int:
 
 
 def main() -> None:
+    gc.set_threshold(100_000, 50, 100)  # start-up makes many objects that never die, and collecting among them is slow
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads would spin against the engine's
     _widen_output()
-    sys.exit(run())
+    status = run()
+    gc.freeze()
+    sys.exit(status)

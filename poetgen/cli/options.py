@@ -6,6 +6,7 @@ from functools import wraps
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
+from typer.core import TyperCommand
 
 from poetgen.cli import terminal
 from poetgen.errors import PoetgenError
@@ -80,12 +81,23 @@ def with_flags(command: Command) -> Command:
     return flagged
 
 
-def load_poet(options: dict[str, Any]) -> "Poet":
-    with terminal.without_collection():
-        from poetgen.poet import Poet
+class EachOptionOnce(TyperCommand):
+    """Where options can be compared, one given twice must not quietly lose its first value."""
 
-        device = options["device"] or "cpu"
-        poet = Poet.load(options["model"], device, options.get("parallel_model"), options.get("precision"))
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        given = self.make_parser(ctx).parse_args(list(args))[2]
+        for each in given:
+            if given.count(each) > 1 and not each.multiple:
+                raise PoetgenError(f"{each.opts[0]} is given twice. To compare its values, use `compare --sweep`.")
+        return super().parse_args(ctx, args)
+
+
+def load_poet(options: dict[str, Any]) -> "Poet":
+    from poetgen.poet import Poet
+
+    poet = Poet.load(
+        options["model"], options["device"] or "cpu", options.get("parallel_model"), options.get("precision")
+    )
     verse = (options.get("form") or "").strip().lower() != "free"
     if verse and (coverage := getattr(poet.model, "coverage", None)):
         terminal.say(f"This model's single tokens cover {coverage:.1%} of classical verse.")

@@ -42,7 +42,8 @@ def lowest_by(key: Callable[[Ints, Ints, Ints], Floats], order: Floats, count: i
         if depth >= count or not len(deeper):
             return parent, token, rank
         depth = min(4 * depth, count)
-        found = np.hstack([found[:, ~np.isin(parent, deeper)], _first_children(order, deeper, depth)])
+        settled = np.bincount(deeper, minlength=len(order)) == 0
+        found = np.hstack([found[:, settled[parent]], _first_children(order, deeper, depth)])
 
 
 def _first_children(order: Floats, parents: Ints, depth: int) -> Ints:
@@ -60,7 +61,7 @@ def _first_children(order: Floats, parents: Ints, depth: int) -> Ints:
 
 def left_out(wanted: tuple[Ints, Ints], taken: tuple[Ints, Ints]) -> Mask:
     """Which of the wanted (parents, tokens) are not among those taken."""
-    return ~np.isin(wanted[0] << 32 | wanted[1], taken[0] << 32 | taken[1])
+    return ~((wanted[0][:, None] == taken[0]) & (wanted[1][:, None] == taken[1])).any(1)
 
 
 def tempered(logp: Floats, temperature: float) -> Floats:
