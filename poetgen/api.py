@@ -14,6 +14,7 @@ from poetgen.tools.contenders import Outcome, plan
 from poetgen.verse import checker
 from poetgen.verse.books import find_book
 from poetgen.verse.forms import find_form
+from poetgen.verse.rules import LEVELS
 from poetgen.verse.verdict import Verdict
 
 
@@ -41,8 +42,9 @@ def check(
     """Judge a poem, a text or a list of lines."""
     text = poem.text if isinstance(poem, Poem) else poem if isinstance(poem, str) else "，".join(poem)
     return checker.check(
-        parse_verse(text).lines,
-        choose("rules", rules, ("standard", "strict")),
+        parse_verse(text, keep_gaps=True).lines,
+        choose("rules", rules, LEVELS),
         find_book(rhyme_book) if rhyme_book else None,
         find_form(form) if form else None,
+        any_variant=True,
     )

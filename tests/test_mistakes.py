@@ -48,7 +48,8 @@ MISTAKES = {
     "generate --template 一二三四五六七八九，": "9 characters",
     "generate --template abc": "not a",
     "generate --style 杜子美": "styles",
-    "generate --about hello": "no word",
+    "generate --occasion 没有这种": "--occasion",
+    "generate --avoid 123": "--avoid",
     "generate --prompt 春": "Hugging Face",
     "generate --parallel-model x": "no effect",
     "generate --model missing": "missing",
@@ -83,7 +84,7 @@ MISTAKES = {
     "train --minutes nan": "minutes",
     "train --minutes 1 --steps 1": "Give one",
     "train missing.txt": "missing.txt",
-    "train --resume missing": "checkpoint",
+    "train --resume missing": "missing",
     "train --resume missing --seed 1": "--seed",
     "data fetch": "Could not download",
 }

@@ -11,7 +11,7 @@ import pytest
 from scripts.reference import reference
 from tests.helpers import ROOT, STORK_TOWER
 
-LAYERS = """cli render api tools poet tracing writer text_task task poem resolving requests request subjects training
+LAYERS = """cli render api tools poet tracing writer text_task task poem resolving request subjects training
 strategies scorers search constraints spec engines corpus verse text parts options seeds files paths errors""".split()
 
 

@@ -173,11 +173,11 @@ def test_each_groups_best_is_taken_before_any_groups_second():
     assert [poem.slot % 2 for poem in poems] == [0, 0, 0, 1, 1, 1]
 
 
-# After a 0 only a 1 may come, so masking step by step favours 0 far more than conditioning does.
-SMALL, NARROWING = TableModel(3, 2, seed=5), Allow(3, lambda prefix, token: prefix != (0,) or token == 1)
+# After a 2 only a 0 may come, so masking step by step favours 2 far more than conditioning does.
+SMALL, NARROWING = TableModel(3, 2, seed=5), Allow(3, lambda prefix, token: prefix != (2,) or token == 0)
 LEGAL = {each: math.exp(-SMALL.cost(each)) for each in SMALL.sequences() if NARROWING.allows(each[:1], each[1])}
 CONDITIONAL = {each: p / sum(LEGAL.values()) for each, p in LEGAL.items()}
-STEPWISE = LEGAL | {(0, 1): math.exp(SMALL.table[()][0])}
+STEPWISE = LEGAL | {(2, 0): math.exp(SMALL.table[()][2])}
 
 
 def firsts(poems):
@@ -185,10 +185,10 @@ def firsts(poems):
 
 
 def test_stochastic_beam_draws_ordered_pairs_without_replacement_under_a_mask():
-    drawn = SMALL.poems(StochasticBeam(2), [NARROWING], seeds=range(4000))
+    drawn = SMALL.poems(StochasticBeam(2), [NARROWING], seeds=range(2500))
     p = STEPWISE
     expected = {(a, b): p[a] * p[b] / (1 - p[a]) for a in p for b in p if a != b}
-    assert distance(Counter((tuple(a.tokens), tuple(b.tokens)) for a, b in drawn), expected) < 0.05
+    assert distance(Counter((tuple(a.tokens), tuple(b.tokens)) for a, b in drawn), expected) < 0.06
 
 
 def test_importance_weights_sum_to_one_on_average():

@@ -22,7 +22,7 @@ def build_text_model(folder):
     PreTrainedTokenizerFast(tokenizer_object=tokenizer, eos_token="<end>", unk_token="<unk>").save_pretrained(folder)
     torch.manual_seed(0)
     sizes = {"vocab_size": len(WORDS), "n_positions": 64, "n_embd": 16, "n_layer": 1, "n_head": 2}
-    GPT2LMHeadModel(GPT2Config(**sizes, initializer_range=0.3, bos_token_id=0, eos_token_id=0)).save_pretrained(folder)
+    GPT2LMHeadModel(GPT2Config(**sizes, initializer_range=0.15, bos_token_id=0, eos_token_id=0)).save_pretrained(folder)
     return folder
 
 
@@ -95,7 +95,10 @@ def test_stochastic_beam_counts_a_text_that_ends_once(writer):
 
 def test_the_commands_keep_tokens_as_text(tiny_cli, folder):
     options = ["--model", folder, "--form", "free", "--prompt", "a", "--max-tokens", 4, "--seed", 0]
-    traced, compared = tiny_cli("trace", *options, "--strategy", "beam,top-p"), tiny_cli("compare", *options, "--show")
+    traced, compared = (
+        tiny_cli("trace", *options, "--strategy", "beam,top-p"),
+        tiny_cli("compare", *options, "--requests", 1, "--show"),
+    )
     assert "[/c]" in traced.out and "$ ended" in traced.out and all(name in compared.out for name in WRITERS)
-    written = tiny_cli("generate", *options, "-n", 30)
+    written = tiny_cli("generate", *options, "-n", 30, "--top-p", 1)
     assert "[31m" in written.out and "\x1b" not in traced.out + compared.out + written.out

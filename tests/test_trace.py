@@ -53,7 +53,7 @@ def test_columns_line_up(cli, monkeypatch, width, options):
     for band in (band for band in out.split("\n\n") if band.startswith("step")):
         _, header, _, *rows = band.splitlines()
         ends = {match.end() for match in re.finditer("cost", header)}
-        for row in rows:
+        for row in rows[: 3 if options else None]:  # below those are the rows pushed out, which only some steps have
             assert ends <= {cell_len(row[: match.end()]) for match in re.finditer(r"\d\.\d{3}", row)}
 
 
@@ -72,7 +72,9 @@ def test_a_sampler_lists_what_it_kept(cli):
 
 
 def test_removed_characters_name_their_rule(cli):
-    steps = cli("trace", "--form", "七绝", "--beam-size", 4, "--json").rows
+    steps = cli("trace", "--form", "七绝", "--beam-size", 2, "--rhyme", "江", "--seed", 0, "--json").rows
+    needed = {each["rule"]: each["needed"] for step in steps for each in step["removed"]}
+    assert "江" in needed["rhyme"] and "tone" in needed["tone"]
     assert {"tone", "rhyme", "repeat"} <= {each["rule"] for step in steps for each in step["removed"]}
     assert re.search(r"removed +p rule.*\[\w\] \d\.\d{3} tone", cli("trace", "--removed").out, re.S)
 
@@ -133,4 +135,4 @@ def test_the_stochastic_key_follows_from_the_columns(cli):
 def test_the_printed_command_reproduces_the_trace(cli, strategy):
     options = ["--form", "五绝", "--title", "秋 '夜", "-k", "明月", "--acrostic", "山", "-n", 3, "--strategy", strategy]
     out = cli("trace", *options).out
-    assert cli(*shlex.split(out.splitlines()[0])[1:]).out == out
+    assert cli(*shlex.split(out.replace("\\\n", "").splitlines()[0])[1:]).out == out

@@ -1,8 +1,6 @@
 """The poetgen program: its commands, and how it ends."""
 
-import codecs
 import gc
-import io
 import os
 import sys
 from collections.abc import Sequence
@@ -13,6 +11,7 @@ from typing import Annotated
 import typer
 
 from poetgen import __version__
+from poetgen.cli import terminal
 from poetgen.cli.options import EachOptionOnce, with_flags
 from poetgen.errors import PoetgenError
 
@@ -56,14 +55,6 @@ def poetgen(
         raise typer.Exit
 
 
-def _widen_output() -> None:
-    """Whatever the locale, every character of a poem must get out."""
-    for stream in (sys.stdout, sys.stderr):
-        if isinstance(stream, io.TextIOWrapper):
-            chinese = codecs.lookup(stream.encoding).name in ("gbk", "gb2312", "gb18030")
-            stream.reconfigure(encoding="gb18030" if chinese else "utf-8", errors="replace")
-
-
 def run(arguments: list[str] | None = None) -> int:
     """The exit status: 2 for a user's mistake."""
     arguments = sys.argv[1:] if arguments is None else arguments
@@ -83,14 +74,14 @@ def run(arguments: list[str] | None = None) -> int:
         message = str(error)
     except OSError as error:
         message = f"{error.strerror or error}{f': {error.filename}' if error.filename else ''}."
-    print(f"Error: {message}", file=sys.stderr)
+    terminal.say_error(message)
     return 2
 
 
 def main() -> None:
     gc.set_threshold(100_000, 50, 100)  # start-up makes many objects that never die, and collecting among them is slow
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy's idle threads would spin against the engine's
-    _widen_output()
+    terminal.prepare_process()
     status = run()
     gc.freeze()
     sys.exit(status)

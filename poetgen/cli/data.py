@@ -60,7 +60,7 @@ def export(
 ) -> None:
     """Print one split of the default corpus, cleaned, as JSON Lines."""
     from poetgen.corpus.loading import load_corpus
-    from poetgen.requests.request import choose
+    from poetgen.options import choose
 
     part = choose("split", split, ("test", "validation", "train"))
     with terminal.progress() as report:

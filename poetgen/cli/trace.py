@@ -1,5 +1,6 @@
 """poetgen trace"""
 
+import re
 import sys
 from dataclasses import asdict, replace
 from pathlib import Path
@@ -103,7 +104,7 @@ def _show(traces: list[Trace], command: str, removed: bool, stepping: bool, tabl
     from poetgen.render.trace import conclusion, introduction, screens
 
     console = terminal.results()
-    console.print(command, soft_wrap=True)
+    console.print(_wrapped(command, console.width), soft_wrap=True)
     if tables:
         console.print(introduction(traces))
         for number, screen in enumerate(screens(console, traces, removed, step_by_step=stepping)):
@@ -111,6 +112,22 @@ def _show(traces: list[Trace], command: str, removed: bool, stepping: bool, tabl
                 return
             console.print(screen)
     console.print(conclusion(traces))
+
+
+def _wrapped(command: str, width: int) -> str:
+    """In rows that a shell joins again. Windows' two shells have no such mark in common."""
+    from rich.cells import cell_len
+
+    first, *options = re.split(r" (?=--[a-z])", command)
+    if sys.platform == "win32" or any(each.count("'") % 2 for each in options):  # the split fell inside quotes
+        return command
+    rows = [first]
+    for each in options:
+        if cell_len(f"{rows[-1]} {each} \\") <= width:
+            rows[-1] += f" {each}"
+        else:
+            rows.append(f"  {each}")
+    return " \\\n".join(rows)
 
 
 def _next_key() -> str:

@@ -1,3 +1,0 @@
-from poetgen.options import choose
-
-__all__ = ["choose"]
