@@ -18,7 +18,7 @@ class Originality:
     name = "probable copy"
 
     def __init__(
-        self, form: Form, alphabet: Alphabet, index: LineIndex, fixed: Mapping[int, str], echoes: Mapping[int, int]
+        self, form: Form, alphabet: Alphabet, index: LineIndex, fixed: Mapping[int, str], echoes: Mapping[int, int], keywords: list[int]
     ) -> None:
         self.form, self.code_points, self.index, self.fixed = form, alphabet.code_points, index, fixed
         self.last_free = set()
@@ -26,7 +26,9 @@ class Originality:
             free = [position for position in range(start, end) if position not in fixed and position not in echoes]
             if free and end - start >= MIN_LINE:
                 self.last_free.add(free[-1])
-        self.echoes = echoes
+        self.echoes, self.keywords = echoes, keywords
+        self.is_keyword = np.zeros(alphabet.size, bool)
+        self.is_keyword[keywords] = True
 
     def allowed(self, tokens: Ints) -> Mask | None:
         position = tokens.shape[1]
@@ -47,4 +49,7 @@ class Originality:
         endings = character_hashes(self.code_points, column)
         pieces = np.split(distinct, range(_ROWS_AT_ONCE, len(distinct), _ROWS_AT_ONCE))
         mask: Mask = ~np.concatenate([self.index.holds(piece[:, None] + endings) for piece in pieces])[inverse]
+        if self.keywords:  # a line made only of the user's characters and keywords is the user's to have
+            free = [at for at in range(start, position) if at not in self.fixed]
+            mask[np.ix_(self.is_keyword[tokens[:, free]].all(1), self.keywords)] = True
         return mask

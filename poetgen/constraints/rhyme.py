@@ -86,9 +86,9 @@ class Rhyme:
         mask[np.arange(len(tokens))[:, None], rhymes] = False
         mask[:, list(group.taken.values())] = False
         if position == tokens.shape[1] and self._ends_word(position):
-            words = self.rhyme_words
-            rows, found = np.nonzero(tokens[:, -1:] == words.firsts)
-            mask[rows, words.seconds[found]] &= (classes[rows] & words.classes[found]).any(1)
+            firsts, seconds, settled = self.rhyme_words
+            begun, found = np.nonzero(tokens[:, -1:] == firsts)
+            mask[begun, seconds[found]] &= (classes[begun] & settled[found]).any(1)
         if position == group.optional:
             sounds = self.tones.sounds
             level = np.repeat((sounds.tones == LEVEL)[None], len(tokens), 0)

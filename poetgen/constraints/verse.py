@@ -136,7 +136,7 @@ def _assemble(
     if distinct:
         constraints.append(NoRepeats(form, alphabet.size, tokens, echoes, keyword_tokens))
     if ruled and lines:
-        constraints.append(Originality(form, alphabet, lines, fixed, echoes))
+        constraints.append(Originality(form, alphabet, lines, fixed, echoes, keyword_tokens))
     bound = {*echoes, *(slot for group in groups for slot in group.slots)}
     if ruled and form.borrowed_rhymes:
         constraints.append(leads := LeadIn(form, alphabet, sounds, fixed, echoes, keyword_tokens))
