@@ -7,4 +7,5 @@ OCCASIONS = (
     *("春", "夏", "秋", "冬", "游览", "羁旅", "咏物", "怀古", "边塞", "田园", "闲居", "宴饮", "禅道", "题画", "感怀"),
 )
 MOODS = ("喜悦", "闲适", "深情", "豪迈", "忧伤")
-PLAIN = "浅白"  # the style of the model-written poems, and of the real ones that read as plainly
+PLAIN = "浅白"  # the style of the poems that read plainly, real or model-written
+WRITTEN = "新作"  # that of the model-written poems alone

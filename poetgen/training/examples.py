@@ -7,7 +7,7 @@ from dataclasses import replace
 from itertools import accumulate
 
 from poetgen.corpus.keywords import MAX_KEYWORDS, draw_keywords
-from poetgen.corpus.labels import PLAIN
+from poetgen.corpus.labels import PLAIN, WRITTEN
 from poetgen.corpus.prepare import Corpus
 from poetgen.corpus.records import CleanPoem
 from poetgen.engines.prompt import Prompt
@@ -24,6 +24,7 @@ _STYLE = 0.55
 _OCCASION = 0.75
 _MOOD = 0.6
 _PLAIN = 0.8
+_WRITTEN = 0.7
 _AHEAD = 0.18
 
 
@@ -43,7 +44,7 @@ def characters_and_styles(corpus: Corpus) -> tuple[list[str], list[str]]:
 def draw_prompt(poem: CleanPoem, vocabulary: Vocabulary, preset: Preset, rng: random.Random) -> Prompt:
     lines = poem.lines
     lengths = tuple(map(len, lines))
-    if rng.random() < _FORM_ALONE:
+    if rng.random() < _FORM_ALONE and poem.label != WRITTEN:
         return Prompt(poem.kind, lengths, poem.marks, poem.tune.split("・")[-1])
     names = (poem.dynasty, poem.author, poem.author, poem.author, *[poem.label] * 6)
     styles = [name for name in names if style_token(name) in vocabulary]
@@ -61,6 +62,8 @@ def draw_prompt(poem: CleanPoem, vocabulary: Vocabulary, preset: Preset, rng: ra
     )
     if poem.label == PLAIN and style_token(PLAIN) in vocabulary and rng.random() < _PLAIN:
         prompt = replace(prompt, style=PLAIN)
+    if poem.label == WRITTEN:  # never without a style, so that it does not pass for an old poem
+        prompt = replace(prompt, style=WRITTEN if rng.random() < _WRITTEN else PLAIN)
     if occasion_token(poem.occasion) in vocabulary and rng.random() < _OCCASION:
         prompt = replace(prompt, occasion=poem.occasion)
     if mood_token(poem.mood) in vocabulary and rng.random() < _MOOD:

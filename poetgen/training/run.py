@@ -7,7 +7,7 @@ from pathlib import Path
 
 import torch
 
-from poetgen.corpus.labels import PLAIN
+from poetgen.corpus.labels import PLAIN, WRITTEN
 from poetgen.corpus.line_index import MIN_LINE, LineIndex, line_hashes
 from poetgen.corpus.prepare import Corpus
 from poetgen.corpus.written import written_poems
@@ -60,7 +60,7 @@ class Run:
             )
         characters, styles = characters_and_styles(corpus)
         if preset.written_weight:
-            styles.append(PLAIN)
+            styles += [PLAIN, WRITTEN]
         vocabulary = base.vocabulary if base else new_vocabulary(characters, styles)
         vocabulary = vocabulary.extended([*map(style_token, styles), *characters])
         if corpus.published or not base:  # a few poems would leave these untrained, and worse than none
