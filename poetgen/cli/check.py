@@ -12,6 +12,7 @@ from poetgen.errors import PoetgenError
 from poetgen.options import choose
 
 if TYPE_CHECKING:
+    from poetgen.corpus.entries import Entry
     from poetgen.tools.suggestions import Suggestion
     from poetgen.verse.verdict import Verdict
 
@@ -31,7 +32,6 @@ def check(
     """Judge tones, rhyme and parallelism. Exits 0 if every poem is regular, and 1 if not."""
     from poetgen.cli.poems import read_poems
     from poetgen.render.verdict import error_json, verdict_json, verdict_text
-    from poetgen.text.verse import DamagedText, parse_verse
     from poetgen.verse import checker
     from poetgen.verse.books import find_book
     from poetgen.verse.forms import find_form, named_form
@@ -48,14 +48,12 @@ def check(
     colour = terminal.wants_colour()
     regular = damaged = 0
     for number, entry in enumerate(entries):
-        try:
-            lines = parse_verse(entry.text).lines
-        except DamagedText as damage:
+        lines, error = _lines(entry)
+        if error:
             damaged += 1
-            message = f"{entry.source} has {damage}"
-            terminal.say(f"Error: {message}")
+            terminal.say_error(error)
             if as_json:
-                terminal.emit_json(error_json(message) | {"source": entry.source})
+                terminal.emit_json(error_json(error) | {"source": entry.source})
             continue
         titled = named_form(entry.tune) if entry.tune and entry.title else None
         verdict = checker.check(lines, level, book, asked, titled, any_variant=not variant)
@@ -71,6 +69,18 @@ def check(
     if len(entries) > 1:
         terminal.say(f"{regular:,} of {len(entries):,} poems are regular.")
     raise typer.Exit(2 if damaged else int(regular < len(entries)))
+
+
+def _lines(entry: "Entry") -> tuple[tuple[str, ...], str]:
+    """Or else why there are none."""
+    from poetgen.text.verse import DamagedText, parse_verse
+
+    if entry.error:
+        return (), f"{entry.source}: {entry.error}"
+    try:
+        return parse_verse(entry.text, keep_gaps=True).lines, ""
+    except DamagedText as damage:
+        return (), f"{entry.source} has {damage}"
 
 
 def _reviser(level: str) -> "Callable[[Verdict], list[list[Suggestion]]]":

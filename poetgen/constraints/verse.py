@@ -9,13 +9,14 @@ import numpy as np
 from poetgen.constraints.alphabet import EITHER, OBLIQUE, Alphabet, Sounds
 from poetgen.constraints.base import Constraint, Shape
 from poetgen.constraints.couplets import couplet_echoes, couplet_patterns
-from poetgen.constraints.given import lane_costs
+from poetgen.constraints.given import BROKEN, lane_costs, least_cost
 from poetgen.constraints.keywords import Keywords
 from poetgen.constraints.lattice import Lattice
 from poetgen.constraints.lead_in import LeadIn
 from poetgen.constraints.originality import Originality
 from poetgen.constraints.parallel import Parallel
 from poetgen.constraints.pinning import Pinner
+from poetgen.constraints.rare_readings import RareReadings
 from poetgen.constraints.repeats import NoRepeats
 from poetgen.constraints.rhyme import Rhyme
 from poetgen.constraints.rhyme_groups import rhyme_groups, rhymes_agree
@@ -68,8 +69,8 @@ def _pin(spec: Spec, words: list[str]) -> dict[int, str]:
 
 
 @lru_cache(maxsize=64)
-def _usual_lattice(form: Form, level: str, order: str | None) -> Lattice:
-    return Lattice.of(form, meter_of(form, level, order))
+def _usual_lattice(form: Form, level: str, order: str | None, rescue: bool) -> Lattice:
+    return Lattice.of(form, meter_of(form, level, order, rescue))
 
 
 def _lattice(spec: Spec, fixed: Mapping[int, str]) -> Lattice:
@@ -77,7 +78,11 @@ def _lattice(spec: Spec, fixed: Mapping[int, str]) -> Lattice:
     if form.opposed and level != "none":
         lattice = Lattice.of(form, from_patterns(form, couplet_patterns(form, spec.book, fixed, level)))
     else:
-        lattice = _usual_lattice(form, level, spec.order)
+        lattice = _usual_lattice(form, level, spec.order, rescue=level == "standard")
+    if fixed and form.orders and level == "strict":  # it writes 拗救 only to make good the user's own characters
+        rescuing = _usual_lattice(form, level, spec.order, rescue=True)
+        if least_cost(rescuing, spec.book, fixed) < least_cost(lattice, spec.book, fixed) - BROKEN / 2:
+            lattice = rescuing
     if spec.rhyme and not any(form.rhymes):  # a line or a couplet rhymes only on request
         last = form.end(form.closing_line)
         if (lattice.at(last) == OBLIQUE).all():
@@ -128,6 +133,8 @@ def _assemble(
     rhyme = None
     if ruled:
         constraints.append(tones)
+    if ruled and (rare := RareReadings(lattice, book, alphabet, fixed)).masks:
+        constraints.append(rare)
     if groups:
         spoken_for = np.zeros(alphabet.size, bool)
         avoided = [alphabet.ids[word] for word in spec.avoid if word in alphabet.ids]

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
-from poetgen.verse.verdict import GAP, WHOLE_POEM, Finding, Verdict
+from poetgen.text.verse import GAP
+from poetgen.verse.verdict import WHOLE_POEM, Finding, Verdict
 
 if TYPE_CHECKING:
     from poetgen.tools.suggestions import Suggestion

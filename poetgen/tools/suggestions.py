@@ -18,12 +18,12 @@ from poetgen.spec import Spec
 from poetgen.strategies import strategies
 from poetgen.text.script import simplify
 from poetgen.text.traditional import to_traditional
-from poetgen.text.verse import couplet_marks
+from poetgen.text.verse import GAP, couplet_marks
 from poetgen.verse.books import find_book
 from poetgen.verse.checker import check
 from poetgen.verse.form import MAX_CHARACTERS, Form
 from poetgen.verse.matching import mended
-from poetgen.verse.verdict import GAP, WHOLE_POEM, Finding, Verdict
+from poetgen.verse.verdict import WHOLE_POEM, Finding, Verdict
 
 COUNT = 5
 _SHORTLIST = 16

@@ -2,10 +2,11 @@
 
 from functools import cache
 
+from poetgen.text.verse import GAP
 from poetgen.verse.check_regulated import judge_pair
 from poetgen.verse.form import Form
 from poetgen.verse.parallelism import FUNCTION_WORDS
-from poetgen.verse.verdict import GAP, Verdict
+from poetgen.verse.verdict import Verdict
 
 _OTHER = {"P": "Z", "Z": "P"}
 

@@ -7,11 +7,12 @@ from functools import lru_cache
 from itertools import pairwise, product
 from typing import NamedTuple
 
+from poetgen.text.verse import GAP
 from poetgen.verse.books import Book
 from poetgen.verse.check_rhyme import judge_repeated_rhymes, judge_rhymes, main_class, readings_at
 from poetgen.verse.form import Form
 from poetgen.verse.rules import LONE_LEVEL, are_neighbours, line_patterns, pattern_name, rescue_patterns
-from poetgen.verse.verdict import GAP, TONE_NAMES, Finding, Verdict
+from poetgen.verse.verdict import TONE_NAMES, Finding, Verdict
 
 Tones = tuple[tuple[str, str], ...]
 

@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from itertools import islice
 
 from poetgen.text.traditional import to_traditional
+from poetgen.text.verse import GAP
 from poetgen.verse.books import Book, Reading
 from poetgen.verse.rules import are_neighbours
-from poetgen.verse.verdict import GAP, Verdict
+from poetgen.verse.verdict import Verdict
 
 Ends = dict[int, list[Reading]]
 

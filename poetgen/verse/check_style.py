@@ -1,8 +1,9 @@
 """Notes for the writer that make no poem irregular: parallelism (对仗) and repeated characters."""
 
+from poetgen.text.verse import GAP
 from poetgen.verse.form import Form
 from poetgen.verse.parallelism import unanswered
-from poetgen.verse.verdict import GAP, Verdict
+from poetgen.verse.verdict import Verdict
 
 
 def note_parallelism(verdict: Verdict, form: Form) -> None:

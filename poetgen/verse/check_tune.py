@@ -2,11 +2,12 @@
 
 from itertools import accumulate, pairwise
 
+from poetgen.text.verse import GAP
 from poetgen.verse.books import Book, find_book
 from poetgen.verse.check_rhyme import Ends, judge_repeated_rhymes, judge_rhymes, main_class, readings_at, record_class
 from poetgen.verse.form import Form
 from poetgen.verse.rules import are_neighbours
-from poetgen.verse.verdict import GAP, Verdict
+from poetgen.verse.verdict import Verdict
 
 
 def _compare(verdict: Verdict, tones: str) -> None:

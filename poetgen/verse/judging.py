@@ -5,13 +5,14 @@ from dataclasses import replace
 from functools import lru_cache
 
 from poetgen.text.script import simplify
+from poetgen.text.verse import GAP
 from poetgen.verse.books import Book, find_book
 from poetgen.verse.check_couplet import judge_couplet
 from poetgen.verse.check_regulated import judge_regulated
 from poetgen.verse.check_style import note_parallelism, note_repeats
 from poetgen.verse.check_tune import judge_old_style, judge_tune
 from poetgen.verse.form import Form
-from poetgen.verse.verdict import GAP, Finding, Verdict
+from poetgen.verse.verdict import Finding, Verdict
 
 
 @lru_cache(maxsize=16)  # one poem is tried against many tunes

@@ -33,8 +33,8 @@ def from_patterns(form: Form, patterns: Iterable[str]) -> Meter:
     return [list(options) for options in zip(*paths, strict=True)]
 
 
-def meter_of(form: Form, level: str, order: str | None = None) -> Meter:
-    """`order` keeps only the orders that begin with the same type of line."""
+def meter_of(form: Form, level: str, order: str | None = None, rescue: bool = False) -> Meter:
+    """`order` keeps the orders that begin with the same type of line. `rescue` adds 拗救 across a couplet."""
     if level == "none" or not form.orders:
         return from_patterns(form, [form.tune_tones(level) if form.tones and level != "none" else "." * form.size])
     orders = [types for types in form.orders if not order or types[0] == order[0]]
@@ -43,7 +43,7 @@ def meter_of(form: Form, level: str, order: str | None = None) -> Meter:
         options = []
         for types in dict.fromkeys(types[line : line + 2] for types in orders):
             options += [Option(tones, types[0], types[1:]) for tones in line_patterns(types[0], length, level)]
-            if types == "aB" and level == "standard":  # `strict` accepts 拗救, but never writes it
+            if types == "aB" and rescue:
                 options.append(Option(rescue_patterns(length)[0], "a", _RESCUE))
             if types[0] == "B" and line and any(before.target == _RESCUE for before in meter[-1]):
                 options.append(Option(rescue_patterns(length)[1], _RESCUE, types[1:]))

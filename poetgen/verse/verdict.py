@@ -4,10 +4,10 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from poetgen.text.verse import GAP
 from poetgen.verse.form import Form
 
 TONE_NAMES = {"P": "level (平)", "Z": "oblique (仄)"}
-GAP = "□"  # a character that is lost, or not written yet
 WHOLE_POEM = ("古体", "未知", "折腰体")  # the findings that have no one place
 
 
