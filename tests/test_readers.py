@@ -1,12 +1,14 @@
 """Files as people save them give the clean file's poems."""
 
 import json
+import zipfile
 
 import pytest
 
 from poetgen import PoetgenError
 from poetgen.corpus.loading import load_corpus
-from tests.helpers import SPRING_VIEW, STORK_TOWER, WHITE_EMPEROR
+from poetgen.text.reading import stream_rows
+from tests.helpers import ROOT, SPRING_VIEW, STORK_TOWER, WHITE_EMPEROR
 
 POEMS = [STORK_TOWER, WHITE_EMPEROR, SPRING_VIEW]
 TRADITIONAL = """白日依山盡，黃河入海流。欲窮千里目，更上一層樓。
@@ -108,3 +110,49 @@ def test_inspect_keeps_markup_as_text(cli, tmp_path):
     path.write_text(f"{ROWS}\n[/bold]白日依山尽，黄河□海流。欲穷千里目，更上一层楼。", encoding="utf-8")
     result = cli("data", "inspect", path)
     assert "Kept 3 poems" in result.out and "[bold]a.txt:4" in result.out
+
+
+def test_a_folder_may_hold_other_things(tmp_path):
+    (tmp_path / "README.md").write_text(f"# 诗集\n例如：{WHITE_EMPEROR}", encoding="utf-8")
+    (tmp_path / "authors.json").write_text('[{"name": "李白", "desc": "字太白"}]', encoding="utf-8")
+    (tmp_path / "cover.png").write_bytes(b"\x89PNG\r\n\x1a\n")
+    (tmp_path / "唐").mkdir()
+    (tmp_path / "唐" / "poet.tang.0.json").write_text(json.dumps([{"paragraphs": [STORK_TOWER]}]))
+    corpus = load_corpus([tmp_path])
+    assert [(poem.text, poem.dynasty) for poem in corpus.poems] == [(STORK_TOWER, "唐")]
+    assert {remark.source for remark in corpus.remarks} == {"README.md", "authors.json", "cover.png"}
+    with pytest.raises(PoetgenError, match="no field for the poem"):
+        load_corpus([tmp_path / "authors.json"])
+
+
+@pytest.mark.parametrize("part, name", [("word/document.xml", "Word"), ("xl/workbook.xml", "Excel")])
+def test_a_document_is_named_as_such(cli, tmp_path, part, name):
+    with zipfile.ZipFile(tmp_path / "poems.txt", "w") as document:
+        document.writestr(part, STORK_TOWER)
+    result = cli("check", tmp_path / "poems.txt")
+    assert result.status == 2 and name in result.err
+
+
+def test_request_rows_are_utf8_unless_told_otherwise():
+    path = ROOT / "tests/inputs/gbk_keyword.jsonl"
+    with pytest.raises(PoetgenError, match="not UTF-8.*--encoding gb18030"):
+        list(stream_rows(path))
+    assert len(json.loads(next(stream_rows(path, "gbk")))["keywords"][0]) == 2
+
+
+def test_skips_reach_the_user_with_their_rows(cli):
+    path = ROOT / "tests/inputs/preface_as_csv.txt"
+    assert "preface_as_csv.txt:1-2: Skipped" in cli("check", path).err
+    assert "preface_as_csv.txt:1-2: Skipped" in cli("data", "inspect", path).out
+    (remark,) = cli("data", "inspect", path, "--json").rows[0]["remarks"]
+    assert remark["source"] == "preface_as_csv.txt:1-2" and "五言绝句" in remark["text"]
+
+
+@pytest.mark.parametrize("command", [["check"], ["check", "--json"], ["data", "inspect"]])
+def test_control_characters_stay_out_of_the_terminal(cli, tmp_path, command):
+    hostile = "\x1b]0;题\x07\x1b[2J\x9b\u202e"
+    rows = [{"title": hostile, "text": STORK_TOWER}, {"text": hostile + WHITE_EMPEROR}, {"error": hostile}]
+    path = tmp_path / "poems.jsonl"
+    path.write_text("\n".join(map(json.dumps, rows)))
+    result = cli(*command, path)
+    assert "poems.jsonl:2" in result.out + result.err and not set(result.out + result.err) & set("\x1b\x07\x9b\u202e")

@@ -12,7 +12,8 @@ from poetgen.text.verse import tidy
 Fields = dict[str, Any]  # by `key`
 
 _NAMES = {
-    "text": "paragraphs para lines content contents poem text body verse verses 内容 正文 诗句 诗文 词文 原文 全文 诗歌 诗词 诗",
+    "text": "paragraphs para lines content contents poem text body verse verses "
+    "内容 正文 诗句 诗文 词文 原文 全文 诗歌 诗词 诗",
     "title": "title chapter name 题目 标题 诗题 诗名 题名 篇名 名称",
     "author": "author authorname poet writer 作者 诗人 词人",
     "dynasty": "dynasty 朝代 年代 时代",

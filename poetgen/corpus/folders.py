@@ -46,7 +46,7 @@ def read_corpus(
 
 
 def read_folder(folder: Path, label_column: str | None, encoding: str | None, remarks: list[Remark]) -> Iterator[Entry]:
-    """A file that only lies in a folder may be something other than poems. It is reported, and does not stop the rest."""
+    """A file that only lies in a folder may hold something else. It is reported, and does not stop the rest."""
     for file in files_in(folder):
         yield from _read_found(file, file.relative_to(folder).as_posix(), label_column, encoding, remarks)
 

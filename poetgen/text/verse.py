@@ -18,6 +18,7 @@ _RADICALS = str.maketrans(
 _INVISIBLE = re.compile("[\u00ad\u200b-\u200f\u202a-\u202e\u2060\ufeff\ufe00-\ufe0f\U000e0100-\U000e01ef]")
 _FOOTNOTE_NUMBER = re.compile("[\u2460-\u249b\u2776-\u277f¹²³\u2070-\u2079]")
 _NOTE = re.compile(r"\([^()]*\)|〖[^〖〗]*〗|【[^【】]*】|〔[^〔〕]{2,}〕|\[[^\[\]]{2,}\]|\[\d\]")
+_DEEPEST_NOTE = 10
 _GAP_NOTE = re.compile("^.(?:[上下以原]*[缺阙闕]|.*[缺阙闕].{1,2}[字句])")
 _QUOTES = re.compile("[「」『』《》〈〉“”‘’\"']")
 _LOST = re.compile(r"[□■○●〇◇\ufffd\ue000-\uf8ff⿰-⿻]|\{[^{}]*\}|\.\.\.")
@@ -51,9 +52,10 @@ def tidy(text: str) -> str:
 
 def strip_notes(text: str) -> str:
     """Remove bracketed notes from tidy text. A note that stands for missing text becomes □."""
-    count = 1
-    while count:  # inner brackets first
+    for _ in range(_DEEPEST_NOTE):  # inner brackets first
         text, count = _NOTE.subn(lambda note: "□" if _GAP_NOTE.match(note[0]) else "", text)
+        if not count:
+            break
     return text
 
 

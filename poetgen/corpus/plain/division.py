@@ -31,6 +31,7 @@ _USUAL: dict[Opening, float] = {
 }  # counts, before a file adds its own
 _STANZA, _STANZA_UNDER_TITLE, _BREAK = 1.0, 2.5, 8.0  # a break inside a poem: same rhyme; titled; otherwise
 _LONGEST_TITLED = 130  # lines; a longer run under one title is more likely a collection
+_TIGHT = log(_USUAL["headed"] / _USUAL["tight"])
 _LISTED_COUPLET = -4.0
 _FURTHER_HEADING = 2.0  # for one that is neither the first nor surely a heading
 _SEAMS: tuple[Opening, ...] = ("apart", "next row")
@@ -134,7 +135,7 @@ class _Lattice:
         return _STANZA if carries_on and not in_series else _BREAK
 
     def _under_titles(self) -> tuple[list[bool], list[bool]]:
-        """Whether each piece is below the title of one poem, and whether below a title that promises several."""
+        """Whether each piece is below the title of one poem, and whether below one that promises several."""
         titled, in_series = [False] * len(self.pieces), [False] * len(self.pieces)
         marks = [index for index, piece in enumerate(self.pieces) if piece.heading <= 0]
         top = 0  # of this run of headings
@@ -160,7 +161,7 @@ class _Lattice:
         return sizes
 
     def _listed_couplets(self) -> set[tuple[int, int]]:
-        """The couplets in lists: three or more, or two of different shapes, that rhyme with each other no more than by chance."""
+        """The couplets that stand in lists, where they rhyme with each other no more than by chance."""
         listed: set[tuple[int, int]] = set()
         run: list[tuple[int, int]] = []
         index = 0
@@ -168,16 +169,33 @@ class _Lattice:
             ends = (end for end in (index + 1, index + 2) if end <= len(self.pieces))
             end = next((end for end in ends if self._is_couplet(index, end)), None)
             if run and (end is None or (len(run) > 1 and self.pieces[index].gap != self.pieces[run[-1][0]].gap)):
-                last = [self.pieces[stop - 1].lines[-1][-1] for _, stop in run]
-                rhymed = sum((0, 0.75, 1)[rhyme_between(a, b)] for a, b in pairwise(last))
-                shapes = {self.lines.lengths[self.first_line[a] : self.first_line[b]] for a, b in run}
-                if (len(run) >= 3 or len(shapes) > 1) and rhymed < (len(run) - 1) / 3:
+                if self._is_list(run):
                     listed.update(run)
                 run = []
             if end:
                 run.append((index, end))
             index = end or index + 1
         return listed
+
+    def _is_list(self, run: list[tuple[int, int]]) -> bool:
+        spans = [self.lines.lines[self.first_line[start] : self.first_line[end]] for start, end in run]
+        ends = [[lines[-1][-1] for lines in spans]]
+        if run[0][1] - run[0][0] == 2:  # where the upper rows rhyme, these are a poem's lines, paired wrongly
+            ends.append([lines[len(lines) // 2 - 1][-1] for lines in spans])
+        rhymed = max(sum((0, 0.75, 1)[rhyme_between(*pair)] for pair in pairwise(each)) for each in ends)
+        edges = (index for index in (run[0][0], run[-1][1]) if 0 < index < len(self.pieces))
+        is_block = not any(self._is_inside_verse(index) for index in edges)
+        differ = len({tuple(map(len, lines)) for lines in spans}) > 1
+        return len(run) >= (5 if not is_block else 2 if differ else 3) and rhymed < (len(run) - 1) / 3
+
+    def _is_inside_verse(self, index: int) -> bool:
+        above, piece = self.pieces[index - 1], self.pieces[index]
+        return (
+            not piece.gap
+            and above.verse < above.skip
+            and piece.verse < piece.skip
+            and min(above.heading, piece.heading) > 0
+        )
 
     def _is_couplet(self, start: int, end: int) -> bool:
         pieces = self.pieces[start:end]
@@ -191,6 +209,7 @@ class _Lattice:
         wall = bisect_right(self.walls, start)
         stops = [*self.walls[wall : wall + 2], count][:2]
         near = bisect_right(self.first_line, self.first_line[start] + SHORT)
+        near = min(near, bisect_left(self.inside, self.inside[start + 1] + _BREAK))  # past a break, only at stops
         ends = {start + 1, *range(start + 1, near), *stops}
         ends.update(bisect_left(self.first_line, line) for line in self.lines.long_tune_ends(self.first_line[start]))
         for marks in (self.seams, self.headings):
@@ -213,7 +232,11 @@ class _Lattice:
         if self.size[last] - self.size[first] in self.tune_sizes.get(start, ()):
             return cost + min(as_tune, self.lines.cost(first, last) - 3.0, 1.0 - (last - first)) + min(inside, 2.0)
         even = as_tune < inf and is_even(self.lines.lines[first:last])
-        return cost + min(self.lines.cost(first, last) + inside, as_tune + (inside if even else min(inside, 2.0)))
+        whole = self.lines.cost(first, last)
+        if not self.titled[start] and not self.pieces[start].row.count:
+            # With nothing to hold them together, quatrains on different rhymes are as likely to be separate poems.
+            whole = max(whole, self.lines.as_quatrains(first, last, _TIGHT) + _AS_GOOD / 2)
+        return cost + min(whole + inside, as_tune + (inside if even else min(inside, 2.0)))
 
     def _seams_in(self, kind: Opening, start: int, end: int) -> int:
         return self.seam_counts[kind][end] - self.seam_counts[kind][start + 1]

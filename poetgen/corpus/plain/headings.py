@@ -11,10 +11,13 @@ _FIELDS = {
     "author": "作者 诗人 词人 著者 author poet by",
     "dynasty": "朝代 年代 时代 dynasty",
     "tune": "词牌 词牌名 曲牌 词调 tune",
-    "text": "诗文 词文 正文 原文 内容 诗句 全文 全诗 上联 下联 上句 下句 出句 对句 上阕 下阕 上片 下片 content text poem",
-    "about": "诗体 体裁 类型 类别 分类 形式 格律 韵 韵部 韵脚 押韵 出处 来源 标签 主题 编号 序号 日期 时间 横批 卷",
-    "notes": "注 注释 注解 注音 释义 译文 翻译 今译 韵译 语译 白话 白话译文 诗意 大意 赏析 鉴赏 简析 评析 解析 点评 评语 说明 "
-    "备注 按 按语 背景 创作背景 写作背景 简介 作者简介 题解 解题 序 小序 并序 序言 前言 后记 跋 译文及注释 词句注释",
+    "text": "诗文 词文 正文 原文 内容 诗句 全文 全诗 上联 下联 上句 下句 出句 对句 "
+    "上阕 下阕 上片 下片 content text poem",
+    "about": "诗体 体裁 类型 类别 分类 形式 格律 韵 韵部 韵脚 押韵 出处 来源 标签 主题 编号 序号 日期 时间 卷",
+    "banner": "横批 横额",
+    "notes": "注 注释 注解 注音 释义 译文 翻译 今译 韵译 语译 白话 白话译文 诗意 大意 赏析 鉴赏 简析 评析 "
+    "解析 点评 评语 说明 备注 按 按语 背景 创作背景 写作背景 简介 作者简介 题解 解题 序 小序 并序 "
+    "序言 前言 后记 跋 译文及注释 词句注释",
 }
 _ROLES = {name: role for role, names in _FIELDS.items() for name in names.split()}
 _LABEL = re.compile(rf"[【\[〖〔]\s*([{HAN}]{{1,5}})\s*[】\]〗〕]\s*:?|([{HAN}]{{1,5}}|[A-Za-z]{{2,8}})\s*(?::|$)")
@@ -45,6 +48,7 @@ _SURNAMES = (
     "王李张刘陈杨黄赵吴周徐孙马朱胡郭何高林罗郑梁谢宋唐许韩冯邓曹彭曾肖萧田董袁潘于蒋蔡余杜叶程苏魏吕丁任沈姚卢姜崔钟谭陆汪"
     "范金石廖贾夏韦傅方白邹孟熊秦邱丘江尹薛阎段雷侯龙史陶黎贺顾毛郝龚邵万钱严戴莫孔向汤常温康施文牛樊葛邢齐易乔伍庞颜倪庄聂"
     "章鲁岳翟殷詹申欧耿关俞左柳甘祝包尚符舒阮柯纪梅童凌毕裴霍岑骆元辛晏虞屈鲍庾嵇储祖皮司诸皇纳僧释寇晁戎权令尤揭萨厉查佚"
+    "米京卓费慕席盛项郦惠洪管蒲楼危滕宗"
 )
 _OTHER_NAMES = tuple(
     "司马相 欧阳 纳兰 上官 皇甫 无名氏 贯休 齐己 皎然 寒山子 拾得 灵澈 志南 秋瑾 花蕊夫人 鱼玄机".split()
@@ -58,6 +62,7 @@ class Heading:
     author: str = ""
     dynasty: str = ""
     tune: str = ""
+    banner: str = ""  # a 春联's 横批, which is read as its last line
     serial: str = ""  # 其二
     notes: list[str] = field(default_factory=list)
 
@@ -78,7 +83,7 @@ def is_name(text: str) -> bool:
 
 def is_collection(text: str) -> bool:
     """Whether a title promises several poems."""
-    return bool(_COLLECTION.search(text)) and "其" not in text
+    return bool(_COLLECTION.search(text[:200])) and "其" not in text
 
 
 def ends_in_name(text: str) -> bool:
@@ -119,7 +124,7 @@ def read_heading(rows: list[tuple[str, str, bool]]) -> tuple[Heading, list[int]]
     for index, (role, text, _) in enumerate(rows):
         if role == "about":
             heading.notes.append(text)
-        elif role in ("tune", "dynasty"):
+        elif role in ("tune", "dynasty", "banner"):
             _fill(heading, role, text)
         elif role == "author":
             _fill(heading, "author", _take_credit(text, heading))

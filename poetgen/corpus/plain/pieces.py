@@ -195,7 +195,7 @@ def _is_credit_below(piece: Piece, before: Piece | None, after: Piece | None) ->
         return False
     if piece.role in ("author", "dynasty"):
         return after is None or bool(after.gap) or after.role not in ("", "text")
-    return piece.role == "about" or (piece.text.startswith(("--", "—")) and not piece.closed)
+    return piece.role in ("about", "banner") or (piece.text.startswith(("--", "—")) and not piece.closed)
 
 
 def _is_heading(piece: Piece, under_tune: bool) -> bool:

@@ -68,7 +68,7 @@ def _all_as_verse(pieces: list[Piece]) -> Division:
 
 def _entry(verse: list[Piece], headings: list[Piece], heading: Heading, name: str) -> Entry:
     return Entry(
-        text="\n".join(piece.cut or piece.text for piece in verse),
+        text="\n".join([*(piece.cut or piece.text for piece in verse), heading.banner]).rstrip(),
         source=f"{name}:{verse[0].row.number}",
         title=f"{heading.title} {heading.serial}".strip(),
         author=heading.author,

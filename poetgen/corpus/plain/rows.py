@@ -26,7 +26,7 @@ _ONE_SPACE = re.compile("(?<! ) (?! )")
 _NOTE_NUMBER = re.compile(rf"(?<=[{HAN},。])\d{{1,2}}(?=[,。!?;]|$)")
 _STANZA_SIGN = re.compile(r"(?:^|(?<=[。.!?;]))\s*[○〇◎◇]\s*(?![○〇◎◇,。])")
 _CLOSED = re.compile(rf"[{MARKS}][\s」』”’\"')]*$")
-_MARKED = re.compile("[,。!?;]")
+_MARKED = re.compile(rf"[,。!?;]|[{HAN}]\.")
 _NARROWEST_WRAP = 8
 
 
@@ -64,16 +64,20 @@ def without_stanza_signs(text: str) -> str:
 
 
 def read_rows(text: str) -> list[Row]:
-    rows = list(_rows(text))
+    rows = _rows(text)
     widest = max((row.width for row in rows if is_marked(row.text)), default=0)
     return list(_unwrapped(rows, widest))
 
 
-def _rows(text: str) -> Iterator[Row]:
+def _rows(text: str) -> list[Row]:
+    rows: list[Row] = []
     gap, count = RULE, ""
     for number, typed in enumerate(_NEWLINE.split(text), 1):
         raw = _CONTROLS.sub("", typed).rstrip()
         row = tidy(raw.replace("\u3000", "  ") if " " in raw else raw).strip()
+        if rows and not gap and row.strip("> ") in ("。", ".", "?", "!"):  # a mark that wrapped on its own
+            rows[-1].text += row[-1]
+            continue
         if not row.strip(',;>|\t" '):
             gap += 1
             continue
@@ -83,15 +87,16 @@ def _rows(text: str) -> Iterator[Row]:
         is_header = row.startswith("#")
         row = _undressed(row)
         if numbered := _NUMBER.match(row):
-            count, row = count + numbered[0], row[numbered.end() :].strip()
+            count, row = numbered[0], row[numbered.end() :].strip()
         if not HAN_RUN.search(row) and (not row or row in "○〇◎◇" or not row.startswith("□")):
             gap += row in ("○", "〇", "◎", "◇")
             if not HAN_RUN.search(count):
                 count = count if numbered and not row else ""
                 continue
             row, count = count.strip("、.)"), ""  # 一、 alone is a heading
-        yield Row(number, number, row, len(raw), gap, count, bool(_FOOTNOTE.match(raw)), is_header)
+        rows.append(Row(number, number, row, len(raw), gap, count, bool(_FOOTNOTE.match(raw)), is_header))
         gap, count = 0, ""
+    return rows
 
 
 def _undressed(row: str) -> str:
@@ -145,7 +150,11 @@ def _reads_better_joined(texts: list[str], full_width: bool) -> bool:
     joined, apart = lines_of("".join(texts)), lines_of(" ".join(texts))
     if any(map(_bracket_is_open, texts)):
         return True
-    if not is_closed(texts[-1]) or len(joined) == len(apart) or is_even(apart) or is_tune_shape(apart):
+    if len(joined) == len(apart) or is_even(apart) or is_tune_shape(apart):
         return False
     longest = max(map(len, joined))
-    return is_tune_shape(joined) or (longest <= 7 and is_even(joined)) or (longest <= 9 and full_width)
+    return (
+        is_tune_shape(joined)
+        or (longest <= 7 and is_even(joined))
+        or (longest <= 9 and full_width and is_closed(texts[-1]))
+    )

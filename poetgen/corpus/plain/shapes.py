@@ -16,7 +16,7 @@ SHORT = 16  # lines; longer poems are priced from running totals, which keeps th
 _LINK = (1.5, -0.7, -2.0)  # by how well a couplet rhymes with the others
 _FREE_LINK = (0.0, -1.2, -1.7)  # likewise, in lines of mixed length
 _FORM, _OTHER_EVEN, _COUPLET, _ODD, _IRREGULAR = 1.5, 3.0, 3.5, 6.0, 6.0
-_WRONG_LENGTH, _SHIFT = 3.0, 3.0
+_WRONG_LENGTH, _LINE_LOST, _SHIFT, _MIXED_LINE = 3.0, 4.0, 3.0, 0.35
 _REGULATED = {4: 4.0, 8: 6.5, 10: 6.5, 12: 7.0, 14: 7.5, 16: 8.0}  # what faultless tones are worth, by lines
 _TONE_FAULT = 1.5
 
@@ -114,6 +114,10 @@ class Lines:
         self._chain = [0.0, 0.0]  # of the links between every second line
         for rhyme in rhymes[2]:
             self._chain.append(self._chain[-2] + _LINK[rhyme])
+        self._quatrains = [(0.0, 0)] * 4  # for every fourth line: the links to it, and how many of them fail
+        for rhyme in rhymes[2]:
+            links, failed = self._quatrains[-4]
+            self._quatrains.append((links + _LINK[rhyme], failed + (rhyme == NONE)))
 
     def cost(self, start: int, end: int) -> float:
         count, changes = end - start, self._changes[end] - self._changes[start + 1]
@@ -121,19 +125,40 @@ class Lines:
             if count == 2 and not changes and self.lengths[start] >= 4:
                 return _COUPLET if is_couplet(self.lines[start:end]) else _COUPLET + 1
             return _IRREGULAR
+        if count == 3 and changes and self.lengths[end - 1] == 4 and is_couplet(self.lines[start : end - 1]):
+            return _COUPLET + 1  # a 春联 with its 横批
         if not changes and count % 2:
-            return _ODD + self._free_rhyme(start, end)
+            if count + 1 in _REGULATED and count < 8:  # a form that has lost a line
+                beside = self.lengths[max(0, start - 1) : start] + self.lengths[end : end + 1]
+                only_mistyped = any(abs(length - self.lengths[start]) == 1 for length in beside)
+                return _LINE_LOST + self._free_rhyme(start, end) + (_WRONG_LENGTH if only_mistyped else 0.0)
+            return _ODD + self._loosely_rhymed(start, end)
         cost = inf
         if changes:
             shifts = self._shifts[end] - self._shifts[start + 1]
-            cost = _IRREGULAR + 0.35 * count + self._free_rhyme(start, end) + _SHIFT * shifts
+            cost = _IRREGULAR + _MIXED_LINE * count + self._free_rhyme(start, end) + _SHIFT * shifts
         if count % 2 or changes > max(4, count // 8):
             return min(cost, _COUPLET) if count <= 8 and is_couplet(self.lines[start:end]) else cost
         if count > SHORT:
-            return min(cost, _OTHER_EVEN + 1.5 * changes + self._chained(start, end))
+            tones, length = 0.0, self.lengths[start + 1]
+            if length in (5, 7) and self._chained(start, end) < 0.35 * count * _LINK[EXACT]:  # a 排律 keeps one rhyme
+                faults = _tone_faults(self.lines[start : start + SHORT], length)
+                tones = max(0.0, _REGULATED[SHORT] - _TONE_FAULT * faults)
+            return min(cost, _OTHER_EVEN + 1.5 * changes + self._chained(start, end) - tones)
         if changes and count <= 8 and is_couplet(self.lines[start:end]):
             cost = min(cost, _COUPLET)
         return min(cost, self._even(start, end, bool(changes)))
+
+    def as_quatrains(self, start: int, end: int, between: float) -> float:
+        """What these lines cost apart, if they change their rhyme every four lines; otherwise minus infinity."""
+        count, rest = divmod(end - start, 4)
+        if rest or count < 2 or self._changes[end] > self._changes[start + 1] or self.lengths[start] not in (5, 7):
+            return -inf
+        turns = self._quatrains[end + 1][1] - self._quatrains[start + 5][1]
+        (before, failed_before), (links, failed) = self._quatrains[start + 3], self._quatrains[end + 3]
+        if turns < 0.75 * (count - 1) or failed - failed_before > 0.25 * count:
+            return -inf
+        return count * _FORM + links - before + (count - 1) * between
 
     def long_tune_ends(self, start: int) -> list[int]:
         return [start + count for count in _tune_lengths().get(self.lengths[start : start + SHORT], ())]
@@ -165,7 +190,7 @@ class Lines:
         after = [line[-1] for line in self.lines[middle : min(end, middle + 4)]]
         last = self.lines[middle - 1][-1]
         if is_even(self.lines[max(start, middle - 4) : middle + len(after)]):
-            return len(after) > 1 and rhyme_between(last, after[1]) > NONE
+            return len(after) > 1 and rhyme_between(last, after[1]) == EXACT
         return any(rhyme_between(last, other) for other in after)
 
     def _free_rhyme(self, start: int, end: int) -> float:
@@ -173,9 +198,14 @@ class Lines:
         opening += _FREE_LINK[max(self._rhymes[1][start + 2], self._rhymes[2][start + 2])]
         return opening + self._echoes[end] - self._echoes[start + 3]
 
+    def _loosely_rhymed(self, start: int, end: int) -> float:
+        """For lines of one length, and never more than the same rhymes would cost in mixed lines."""
+        rhyme = self._free_rhyme(start, end)
+        return min(rhyme / 2, rhyme + _MIXED_LINE * (end - start))
+
     def _chained(self, start: int, end: int) -> float:
         """Couplet by couplet, unless the rhymes fall elsewhere or the tables have lost them, as in ancient verse."""
-        return min(self._chain[end + 1] - self._chain[start + 3], self._free_rhyme(start, end) / 2 + _LINK[NONE])
+        return min(self._chain[end + 1] - self._chain[start + 3], self._loosely_rhymed(start, end) + _LINK[NONE])
 
     def _even(self, start: int, end: int, uneven: bool) -> float:
         """Couplets of one length, of which a line or two may be mistyped."""
