@@ -85,7 +85,7 @@ def test_the_decoder_follows_parents_and_asks_for_the_last_logits_alone(tmp_path
         decoder.advance(parent, tokens)
         rows = [[rows[p][parent[p, b]] + tokens[p, b].tolist() for b in range(3)] for p in range(2)]
     hook.remove()
-    assert set(lengths) == {1}
+    assert recurrent or set(lengths) == {1}  # in transformers 4.56, Mamba takes no logits_to_keep
     readings = engine.score([(row + [9], [len(row)]) for of_prompt in rows for row in of_prompt], states=True)
     np.testing.assert_allclose([reading.costs[0] for reading in readings], -decoder.logp[..., 9].ravel(), atol=1e-4)
     assert readings[0].last.shape == (1, 16)

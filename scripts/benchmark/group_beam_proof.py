@@ -15,7 +15,8 @@ def main() -> None:
     poet = Poet.load()
     model = transformers.AutoModelForCausalLM.from_pretrained(MODELS / "default").eval()
     special = [token for token, character in enumerate(poet.model.characters) if not character]
-    for title, size, groups, diversity in (("春", 20, 5, 2.0), ("秋夜", 6, 3, 0.5), ("送别", 8, 8, 1.0)):
+    # No title names a season, since that would bar the words of the others.
+    for title, size, groups, diversity in (("江上", 20, 5, 2.0), ("山居", 6, 3, 0.5), ("送别", 8, 8, 1.0)):
         options = {"beam_size": size, "groups": groups, "diversity": diversity, "carry_penalty": True}
         request = Request(form="line7", rules="none", title=title, strategy="group-beam", **options)
         (task,) = poet.run([request], explain=True)
