@@ -77,10 +77,13 @@ def locked_folder(folder: Path) -> Iterator[Path]:
 @contextmanager
 def claimed_folder(wanted: Path | None, parent: Path = Path("runs")) -> Iterator[Path]:
     """A locked, empty folder for a new run: `wanted`, or else the first free number under `parent`."""
+    top = wanted or parent
+    created = [path for path in (top, *top.parents) if not path.exists()]
     if wanted is None:
-        folder, created = _numbered_folder(parent), True
+        folder = _numbered_folder(parent)
+        created.insert(0, folder)
     else:
-        folder, created = wanted, not wanted.exists()
+        folder = wanted
         _require_empty(folder)
         folder.mkdir(parents=True, exist_ok=True)
     with locked_folder(folder):
@@ -91,8 +94,8 @@ def claimed_folder(wanted: Path | None, parent: Path = Path("runs")) -> Iterator
             if _is_empty(folder):  # the run was refused, and leaves nothing behind
                 with suppress(OSError):
                     (folder / _LOCK).unlink()
-                    if created:
-                        folder.rmdir()
+                    for path in created:
+                        path.rmdir()
 
 
 def _numbered_folder(parent: Path) -> Path:

@@ -137,7 +137,7 @@ def test_request_rows_are_utf8_unless_told_otherwise():
     path = ROOT / "tests/inputs/gbk_keyword.jsonl"
     with pytest.raises(PoetgenError, match="not UTF-8.*--encoding gb18030"):
         list(stream_rows(path))
-    assert len(json.loads(next(stream_rows(path, "gbk")))["keywords"][0]) == 2
+    assert len(json.loads(next(stream_rows(path, "gbk"))[0])["keywords"][0]) == 2
 
 
 def test_skips_reach_the_user_with_their_rows(cli):

@@ -1,7 +1,6 @@
 """Results go to standard output, and everything else to standard error. Users' text is never read as markup."""
 
 import codecs
-import gc
 import io
 import json
 import logging
@@ -112,17 +111,6 @@ def progress() -> Iterator[Callable[[str, float, float | None], None]]:
             bar.update(task, description=what, completed=done)
 
         yield report
-
-
-@contextmanager
-def without_collection() -> Iterator[None]:
-    """Importing torch makes a million objects that never die; collecting among them is a fifth of the start-up."""
-    gc.disable()
-    try:
-        yield
-    finally:
-        gc.freeze()
-        gc.enable()
 
 
 def write_file(path: Path, text: str | bytes, encoding: str = "utf-8") -> None:

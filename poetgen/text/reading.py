@@ -1,5 +1,6 @@
 """Bytes -> text."""
 
+import codecs
 import io
 import os
 import sys
@@ -11,7 +12,7 @@ from typing import Any
 from poetgen.errors import PoetgenError
 
 MAX_BYTES = 512 * 2**20
-MAX_ROW = 2**20  # characters
+MAX_ROW = 1_000_000  # characters
 _ENCODINGS = ["utf_8", "utf_16", "gb18030", "cp950"]
 
 
@@ -35,33 +36,33 @@ def read_text(path: Path, encoding: str | None = None) -> str:
     return str(match).removeprefix("\ufeff")
 
 
-def stream_rows(path: Path, encoding: str | None = None) -> Iterator[str]:
-    """The rows of JSON Lines, as they arrive. A few characters are too little to guess an encoding from."""
+def stream_rows(path: Path, encoding: str | None = None) -> Iterator[list[str]]:
+    """The rows of JSON Lines, in the groups in which they arrive. They are too short to guess an encoding from."""
+    name = _name(path)
     try:
-        if path.is_file() and str(path) != "-":  # decoded whole, so that a bad file is refused before any work
-            name, data = _read_bytes(path)
-            yield from _rows(io.StringIO(data.decode(encoding or "utf-8"), newline=None), name)
-        else:
-            name = _name(path)
-            with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
-                stream = io.TextIOWrapper(file, encoding or "utf-8")
-                try:
-                    yield from _rows(stream, name)
-                finally:
-                    stream.detach()
-    except OSError as error:
-        raise PoetgenError(f"Cannot read {name}: {error.strerror}.") from error
+        b"\0\0\0\0".decode(encoding or "utf-8", "ignore")  # refuses the codecs that are not for text
+        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding or "utf-8")(), translate=True)
+        rest = ""
+        for data in _arrivals(path):
+            text = rest + decoder.decode(data)
+            if "\0" in text:  # UTF-16 without its mark may be valid UTF-8
+                raise UnicodeError("it holds zero bytes")
+            *rows, rest = text.split("\n")
+            yield rows
+            if len(rest) > MAX_ROW:
+                raise PoetgenError(f"{name} has a row longer than the limit of {MAX_ROW:,} characters.")
+        yield [rest + decoder.decode(b"", final=True)]
     except (LookupError, UnicodeError) as error:
         raise _wrong_encoding(name, encoding, error) from error
 
 
-def _rows(stream: io.TextIOBase, name: str) -> Iterator[str]:
-    while row := stream.readline(MAX_ROW):
-        if len(row) == MAX_ROW:
-            raise PoetgenError(f"{name} has a row past the limit of {MAX_ROW:,} characters.")
-        if "\0" in row:  # UTF-16 without its mark is valid UTF-8
-            raise UnicodeError("it holds zero bytes")
-        yield row.removeprefix("\ufeff").rstrip("\n")
+def _arrivals(path: Path) -> Iterator[bytes]:
+    if str(path) != "-" and not path.is_fifo():
+        yield _read_bytes(path)[1]  # whole, so that a bad file is refused before any work
+        return
+    with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
+        while data := file.read1(1 << 16):  # type: ignore[attr-defined]
+            yield data
 
 
 def _wrong_encoding(name: str, encoding: str | None, error: Exception) -> PoetgenError:

@@ -1,11 +1,7 @@
 """JSON Lines of requests, from a file or as they come down a pipe."""
 
-import codecs
-import io
 import json
-import sys
 from collections.abc import Iterable, Iterator
-from contextlib import nullcontext
 from itertools import count
 from pathlib import Path
 from typing import Any
@@ -13,37 +9,16 @@ from typing import Any
 from poetgen.errors import PoetgenError
 from poetgen.request import Request
 from poetgen.seeds import derive_seed
-from poetgen.text.reading import read_text
+from poetgen.text.reading import stream_rows
 
 _BATCH = 64
-_LONGEST_ROW = 1_000_000  # characters
 
 Batch = dict[int, Request | PoetgenError]  # by row number: its request, or what is wrong with it
 
 
 def read_requests(path: Path, encoding: str | None, defaults: dict[str, Any]) -> Iterator[Batch]:
     """A batch never waits for a row that has not come. Blank rows and comments leave the seeds alone."""
-    encoding = encoding or "utf-8"
-    if str(path) == "-" or path.is_fifo():
-        return _batches(_arrivals(path, encoding), defaults)
-    return _batches([io.StringIO(read_text(path, encoding), newline=None)], defaults)
-
-
-def _arrivals(path: Path, encoding: str) -> Iterator[list[str]]:
-    """The whole rows that each read brings."""
-    name, rest = "Standard input" if str(path) == "-" else path, ""
-    try:
-        b"\0\0\0\0".decode(encoding, "ignore")  # refuses the codecs that are not for text
-        decoder = io.IncrementalNewlineDecoder(codecs.getincrementaldecoder(encoding)(), translate=True)
-        with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
-            while data := file.read1(1 << 16):  # type: ignore[attr-defined]
-                *rows, rest = (rest + decoder.decode(data)).split("\n")
-                yield rows
-                if len(rest) > _LONGEST_ROW:
-                    raise PoetgenError(f"{name} has a row longer than the limit of {_LONGEST_ROW:,} characters.")
-        yield [rest + decoder.decode(b"", final=True)]
-    except (LookupError, UnicodeError) as error:
-        raise PoetgenError(f"{name} cannot be read as {encoding}. Name its encoding with --encoding.") from error
+    return _batches(stream_rows(path, encoding), defaults)
 
 
 def _batches(arrivals: Iterable[Iterable[str]], defaults: dict[str, Any]) -> Iterator[Batch]:
