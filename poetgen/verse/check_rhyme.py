@@ -7,7 +7,7 @@ from itertools import islice
 from poetgen.text.traditional import to_traditional
 from poetgen.text.verse import GAP
 from poetgen.verse.books import Book, Reading
-from poetgen.verse.rules import are_neighbours
+from poetgen.verse.rules import MERGED_PARTS, are_neighbours
 from poetgen.verse.verdict import Verdict
 
 Ends = dict[int, list[Reading]]
@@ -35,7 +35,8 @@ def record_class(verdict: Verdict, position: int, rhyme: str) -> None:
         verdict.rhymes[line + 1] = rhyme
 
 
-def judge_rhymes(verdict: Verdict, book: Book, ends: Ends, rhyme: str | None, lenient_first: bool = False) -> None:
+def judge_rhymes(verdict: Verdict, book: Book, ends: Ends, rhyme: str | None, lenient: bool) -> None:
+    """If `lenient`, the first line of a 诗 may take a neighbouring class, and a 词 a part that had merged."""
     for position, readings in ends.items():
         if not rhyme or not readings:
             continue
@@ -47,8 +48,13 @@ def judge_rhymes(verdict: Verdict, book: Book, ends: Ends, rhyme: str | None, le
             if used and rhyme not in used:
                 message = f"{character} is in {rhyme} only by a rare reading."
                 verdict.notes.append(verdict.finding("罕读", position, message))
-        elif near and lenient_first and verdict.places[position][0] == 0:
+        elif near and lenient and verdict.places[position][0] == 0:
             message = f"{character} is in {near[0]}, a neighbour of {rhyme}, which the first line may use."
+            verdict.notes.append(verdict.finding("邻韵", position, message))
+        elif lenient and (
+            merged := [own for own in classes if any({own, rhyme} <= set(each) for each in MERGED_PARTS)]
+        ):
+            message = f"{character} is in {merged[0]}, which Song poets often rhymed with {rhyme}."
             verdict.notes.append(verdict.finding("邻韵", position, message))
         else:
             unused = (

@@ -25,7 +25,7 @@ def judge_tune(verdict: Verdict, form: Form, book: Book, level: str) -> None:
             if rhyme not in [reading.rhyme for reading in ends[position]]:
                 del ends[position]
         if not (level == "standard" and book.name == "词林正韵" and _rhyme_as_in_shi(verdict, ends, rhyme)):
-            judge_rhymes(verdict, book, ends, rhyme)
+            judge_rhymes(verdict, book, ends, rhyme, lenient=level == "standard")
         judge_repeated_rhymes(verdict, ends, may_follow=bool(form.tune))
         by_custom = form.rhymes[lines[0]] in form.entering and form.rhyme_tone(lines[0]) == "Z"
         if by_custom and ends and rhyme and book.entering_classes and rhyme not in book.entering_classes:
@@ -51,7 +51,7 @@ def _rhyme_as_in_shi(verdict: Verdict, ends: Ends, rhyme: str | None) -> bool:
         return False
     message = f"These rhymes span two parts of 词林正韵, but are all in {shared} of 平水韵."
     verdict.notes.append(verdict.finding("诗韵", min(ends), message))
-    judge_rhymes(verdict, older, theirs, shared)
+    judge_rhymes(verdict, older, theirs, shared, lenient=False)
     return True
 
 

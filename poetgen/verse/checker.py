@@ -5,13 +5,14 @@ from typing import NamedTuple
 
 from poetgen.verse.books import Book, find_book
 from poetgen.verse.form import MAX_CHARACTERS, Form
-from poetgen.verse.forms import BUILT_IN, all_variants, variants
+from poetgen.verse.forms import BUILT_IN, REGULATED, all_variants, variants
 from poetgen.verse.judging import judge, judge_around, unjudged
 from poetgen.verse.matching import Lengths, evidence, mended, misfit, takes, wrong_lines
 from poetgen.verse.shapes import BANNER, with_shape
 from poetgen.verse.verdict import Finding, Verdict
 
 _CONVINCING = 0.28  # of evidence for a tune, for each character of the poem
+_COMMON = 5  # poems; a variant with fewer may itself be a slip of the corpus
 _VERSE_PAIRS = ((5, 5), (7, 7))
 
 
@@ -82,6 +83,10 @@ def check(
         trial = _best(trials)
     if not trial:
         message = f"The shape is unknown: no form or listed tune has lines of {_listed(poem.lengths)} characters."
+        if set(poem.lengths) in ({5}, {7}):
+            message = (
+                f"The shape is unknown: 诗 has an even number of lines, and this has {len(lines):,}. Is one missing?"
+            )
         return poem.refused(Finding("未知", 1, 1, message))
     return _as_old_style(trial) if trial.verdict.has_fault("古体") else trial.verdict
 
@@ -123,17 +128,26 @@ def _recognise(poem: _Poem) -> _Trial | None:
     shaped = with_shape(poem.lengths)
     shi = poem.exactly(_shi(shaped) or _shi(BUILT_IN))
     couplets = poem.exactly(form for form in shaped if form.opposed)
-    pair = _best(shi + couplets) if len(poem.lines) == 2 and couplets else None
-    nearest = pair or (_best(shi) if shi else None)
-    if nearest and nearest.verdict.regular and (pair or nearest.form in BUILT_IN):
+    if len(poem.lines) == 2 and (shi or couplets):
+        return _best(shi + couplets)
+    nearest = _best(shi) if shi else None
+    if nearest and nearest.verdict.regular and nearest.form in BUILT_IN:
         return nearest
-    tune = _likeliest(poem.exactly(all_variants())) if sum(poem.lengths) <= MAX_CHARACTERS else None
-    if tune and _is_convincing(tune) and (not nearest or _beats(tune, nearest)):
+    slips = [] if nearest else [each for each in poem.nearly(_shi(poem.shapes_near())) if _is_slip(poem, each)]
+    slip = _best(slips) if slips else None
+    if slip and slip.form in REGULATED and len(slip.verdict.faults) == 1:
+        return slip
+
+    rival = nearest or slip
+    tune = _likeliest(poem, all_variants()) if sum(poem.lengths) <= MAX_CHARACTERS + 2 else None
+    if tune and _is_convincing(tune) and (not rival or _beats(tune, rival)):
         return tune
-    parallel = [trial for trial in couplets if _is_couplet(trial) and (not nearest or trial.verdict.regular)]
-    if parallel and not pair:
-        return parallel[0]
-    return nearest or _nearest_slip(poem, tune) or next((each for each in couplets if _looks_paired(each)), None)
+    for couplet in couplets:
+        if _is_couplet(couplet) and (not nearest or couplet.verdict.regular):
+            return couplet
+    if not nearest and tune and tune.form.lengths == poem.lengths:  # a learner's attempt, with many faults
+        return tune
+    return rival or next((each for each in couplets if _looks_paired(each)), None) or _nearest_couplet(poem)
 
 
 def _shi(forms: Iterable[Form]) -> list[Form]:
@@ -141,10 +155,16 @@ def _shi(forms: Iterable[Form]) -> list[Form]:
     return [form for form in forms if not form.free_rhyme and not (form.opposed and form.lengths not in _VERSE_PAIRS)]
 
 
-def _likeliest(trials: list[_Trial]) -> _Trial | None:
-    """The evidence chooses the tune, and the faults its variant."""
+def _likeliest(poem: _Poem, tunes: Sequence[Form]) -> _Trial | None:
+    """The evidence chooses the tune, and the faults its variant. A slip may be likelier than a rare variant."""
+    trials = poem.exactly(tunes)
+    if not any(trial.form.poems >= _COMMON and trial.verdict.regular for trial in trials):
+        trials += poem.nearly(tunes)
+    if not trials:
+        return None
     ranked = sorted(trials, key=lambda trial: -trial.evidence)
-    return _best([trial for trial in ranked if trial.form.name == ranked[0].form.name]) if ranked else None
+    first = ranked[0]
+    return _best([trial for trial in ranked if (trial.form.name, trial.lengths) == (first.form.name, first.lengths)])
 
 
 def _is_convincing(tune: _Trial) -> bool:
@@ -152,12 +172,14 @@ def _is_convincing(tune: _Trial) -> bool:
 
 
 def _beats(tune: _Trial, shi: _Trial) -> bool:
-    faults = len(tune.verdict.faults)
+    faults = len(tune.verdict.faults) - (tune.verdict.has_fault("句式") and shi.verdict.has_fault("句式"))
     if shi.lengths != shi.form.lengths or shi.form not in BUILT_IN:  # marks are missing, or the form is a rare one
-        return faults < len(shi.verdict.faults) or (faults == 0 and tune.form.lengths == tune.lengths)
-    oblique = any(tune.form.rhyme_tone(line) == "Z" for line, group in enumerate(tune.form.rhymes) if group)
+        return shi.verdict.has_fault("古体") or len(tune.verdict.faults) <= len(shi.verdict.faults)
+    if shi.verdict.has_fault("句式") and not tune.verdict.has_fault("句式"):
+        return True
     if len(shi.lengths) <= 4:  # an old-style quatrain is far commoner than any tune of its shape
         return not shi.form.orders and faults == 0
+    oblique = any(tune.form.rhyme_tone(line) == "Z" for line, group in enumerate(tune.form.rhymes) if group)
     return oblique and faults <= 1 and (shi.verdict.has_fault("古体") or len(shi.verdict.faults) > 3)
 
 
@@ -170,20 +192,11 @@ def _looks_paired(trial: _Trial) -> bool:
     return len(trial.form.opposed) <= 3 and len(set(trial.lengths)) > 1 and trial.form.size <= 32
 
 
-def _nearest_slip(poem: _Poem, exact: _Trial | None) -> _Trial | None:
-    """The form that the poem would have but for a line or two of the wrong length."""
-    shapes = poem.shapes_near()
-    shi = [trial for trial in poem.nearly(_shi(shapes)) if _is_slip(poem, trial)]
-    if shi and (best := _best(shi)).form.orders and best.form in BUILT_IN and not best.verdict.has_fault("古体"):
-        return best
-    tune = _likeliest(poem.nearly(all_variants())) if sum(poem.lengths) <= MAX_CHARACTERS + 2 else None
-    if tune and _is_convincing(tune) and (not shi or _beats(tune, _best(shi))):
-        return tune
-    if exact and exact.form.lengths == poem.lengths:  # a learner's attempt, with many faults
-        return exact
-    couplets = [trial for trial in poem.nearly(form for form in shapes if form.opposed) if _is_couplet(trial)]
-    couplets = [trial for trial in couplets if wrong_lines(poem.lengths, trial.lengths) == 1]
-    return _best(shi or couplets) if shi or couplets else None
+def _nearest_couplet(poem: _Poem) -> _Trial | None:
+    """One clause has the wrong length. Lines that are all alike are rather a poem that lacks one."""
+    trials = poem.nearly(form for form in poem.shapes_near() if form.opposed) if len(set(poem.lengths)) > 1 else []
+    trials = [trial for trial in trials if _is_couplet(trial) and wrong_lines(poem.lengths, trial.lengths) == 1]
+    return _best(trials) if trials else None
 
 
 def _is_slip(poem: _Poem, trial: _Trial) -> bool:

@@ -51,19 +51,20 @@ def wrong_lines(lengths: Lengths, right: Lengths) -> int:
 
 def mended(form: Form, lengths: Lengths) -> Lengths | None:
     """The lengths that the writer probably meant, if a slip or two makes all the difference."""
+    missing = form.size - sum(lengths)
+    if form.tune and 0 < abs(missing) <= 2 and len(lengths) > 2:  # one slip, wherever the marks are
+        options = (
+            (*lengths[:at], has + missing, *lengths[at + 1 :]) for at, has in enumerate(lengths) if has > -missing
+        )
+        best = min(options, key=lambda option: misfit(form, option), default=None)
+        if best and misfit(form, best) <= len(form.lengths) / 8:
+            return best
     if len(lengths) == len(form.lengths) > 1:
         slips = [abs(has - needs) for has, needs in zip(lengths, form.lengths, strict=True) if has != needs]
         few = 2 * len(slips) <= len(lengths) and len(slips) <= max(2, len(lengths) // 4)
         if slips and few and (max(slips) <= 2 or (len(slips) == 1 and len(lengths) >= 4)):
             return form.lengths
-    missing = form.size - sum(lengths)
-    if not form.tune or not 0 < abs(missing) <= 2 or len(lengths) < 3:
-        return None
-    options = [
-        (*lengths[:at], has + missing, *lengths[at + 1 :]) for at, has in enumerate(lengths) if has + missing > 0
-    ]
-    best = min(options, key=lambda option: misfit(form, option), default=None)
-    return best if best and misfit(form, best) <= len(form.lengths) / 8 else None
+    return None
 
 
 def evidence(verdict: Verdict, form: Form, lengths: Lengths) -> float:

@@ -15,6 +15,13 @@ RESCUE = (".Z.ZZ", ".PPZP")  # 拗救 across a couplet: an a line, and the B lin
 LONE_LEVEL = "ZPZZP"  # 孤平
 ORDERS = ("aBbAaBbA", "ABbAaBbA", "bAaBbAaB", "BAaBbAaB")
 NEIGHBOURS = ("东冬", "江阳", "支微齐佳灰", "鱼虞", "真文元寒删先", "萧肴豪", "歌麻", "庚青蒸", "侵覃盐咸")
+# The parts of 词林正韵 whose endings had merged in Song speech, so that poets often rhymed them together.
+MERGED_PARTS = (
+    ("第六部", "第十一部", "第十三部"),
+    ("第七部", "第十四部"),
+    ("第十五部", "第十六部"),
+    ("第十七部", "第十八部", "第十九部"),
+)
 
 
 def orders_of(lines: int) -> tuple[str, ...]:
