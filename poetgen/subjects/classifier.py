@@ -13,6 +13,19 @@ from poetgen.text.script import HAN_RUN
 LABELS = (*OCCASIONS, *MOODS)
 STRONG, _WEAK, _FAINT, _MOOD_SIGN = 5.0, 2.2, 1.2, 2.5  # votes, in logits
 _FADING = 0.6
+_RANKS = {
+    occasion: rank
+    for rank, occasions in enumerate(
+        (
+            "悼念 清明",
+            "寿 婚 添丁 乔迁 开业 升学 毕业 升迁 退休 送别 重逢 问病 伉俪 勉励 师恩 题画",
+            "春节 元宵 端午 七夕 中秋 重阳 冬至",
+            "致谢 思乡 相思 怀友 亲恩 赞人",
+        )
+    )
+    for occasion in occasions.split()
+}
+_LAST_RANK = 4
 
 
 def cue_votes(text: str) -> dict[str, float]:
@@ -26,6 +39,9 @@ def cue_votes(text: str) -> dict[str, float]:
         if not any(word != other and word in other and text.count(word) == text.count(other) for other in words)
     ]
     strengths += [(STRONG if strong else _WEAK, of) for pattern, of, strong in cue_patterns() if pattern.search(text)]
+    # A purpose beats the person, the day and the scene: 悼念老同学 is an elegy, and 中秋赏月 is no poem on the moon.
+    first = min((_RANKS.get(of, _LAST_RANK) for strength, of in strengths if strength == STRONG), default=_LAST_RANK)
+    strengths = [(strength if _RANKS.get(of, _LAST_RANK) <= first else strength / 2, of) for strength, of in strengths]
     votes: dict[str, float] = {}
     seen: Counter[str] = Counter()
     for strength, occasion in sorted(strengths, reverse=True):
@@ -52,10 +68,14 @@ def evidence(negations: Negations) -> tuple[dict[str, float], list[str]]:
     features += [f"not:{mood}" for mood in negations.moods]
     features += [f"kind:{things()[mention.word].kind}" for mention in mentions(text, things())]
     features += [f"who:{people()[mention.word].name}" for mention in mentions(text, people())]
-    features += re.findall("[a-z]+", text)
-    for run in HAN_RUN.findall(text):
-        features += [run[start : start + size] for size in (1, 2) for start in range(len(run) - size + 1)]
-    return votes, list(dict.fromkeys(["*", *features]))
+    return votes, list(dict.fromkeys(["*", *features, *pieces(text)]))
+
+
+def pieces(text: str) -> list[str]:
+    """English words, Chinese characters, and pairs of those."""
+    runs = HAN_RUN.findall(text)
+    pairs = [run[start : start + 2] for run in runs for start in range(len(run) - 1)]
+    return list(dict.fromkeys([*re.findall("[a-z]+", text), *"".join(runs), *pairs]))
 
 
 @cache

@@ -1,5 +1,6 @@
 """An everyday sentence -> what it asks of a poem."""
 
+import math
 import re
 from dataclasses import dataclass
 
@@ -30,6 +31,7 @@ CONGRATULATIONS = (
     "问病",
 )
 _IMPERSONAL = OCCASIONS[OCCASIONS.index("春") :]
+_INVERSION = 2.0  # what the opposite mood costs, against 1 for the right one
 _CLEAR_LEAD = 1.0  # in logits: what a personal occasion needs over the others when no cue word speaks for it
 _TOPIC = re.compile(
     rf'(?:^(?=.{{2,4}},?$)|关于|描写|赞美|歌颂|[写咏以"]|[一那这][个只棵株朵座条把片])(?=([{HAN}]{{2}}))'
@@ -88,7 +90,10 @@ def _choose_mood(occasion: str, negations: Negations, scores: dict[str, float]) 
     possible = [mood for mood in MOODS if mood not in negations.moods] or list(MOODS)
     if occasion in CONGRATULATIONS and (wishing or SAD not in shown or occasion in ("勉励", "问病")):
         possible = [mood for mood in possible if mood != SAD] or [usual]
-    return max(possible, key=lambda mood: scores[mood] + 0.5 * (mood == usual))
+    odds = {mood: math.exp(scores[mood] - max(scores.values()) + 0.5 * (mood == usual)) for mood in possible}
+    # In doubt between glad and sad, a third mood is safer than either.
+    opposite = {GLAD: odds.get(SAD, 0.0), SAD: odds.get(GLAD, 0.0)}
+    return max(possible, key=lambda mood: odds[mood] - _INVERSION * opposite.get(mood, 0.0))
 
 
 def named_things(text: str) -> tuple[Thing, ...]:

@@ -6,48 +6,69 @@ python -m scripts.tables.subjects --folds  show what five-fold cross-validation 
 
 import sys
 from collections import Counter
+from collections.abc import Iterator
+from typing import NamedTuple
 
-import numpy as np
+import torch
 
-from poetgen.corpus.labels import OCCASIONS
+from poetgen.corpus.labels import MOODS, OCCASIONS
 from poetgen.subjects import classifier
 from poetgen.subjects.asked_form import find_asked_form
-from poetgen.subjects.classifier import LABELS, evidence
+from poetgen.subjects.classifier import LABELS, evidence, pieces
 from poetgen.subjects.negation import find_negations
 from poetgen.subjects.sentence import understand
-from poetgen.subjects.tables import FOLDER, rows
+from poetgen.subjects.tables import FOLDER, cues, rows
 from poetgen.subjects.wording import plain
 
 STEPS = 60
 RATE = 0.1
-DECAY = 1.0  # of the squared weights, against the summed loss
-SMALLEST_WEIGHT = 0.05
+DECAY = 0.5  # of the squared weights, against the summed loss
+SMALLEST = 0.06  # a smaller weight is not kept
 FOLDS = 5
 INVERTED = {("忧伤", "喜悦"), ("喜悦", "忧伤")}
 
 
+class Lesson(NamedTuple):
+    votes: dict[str, float]
+    features: list[str]
+    labels: tuple[str, ...]  # an occasion, and perhaps a mood
+    weight: float
+
+
+def lessons(examples: list[list[str]]) -> Iterator[Lesson]:
+    """The cue words were chosen with these sentences in view, and new ones will often have none. So each sentence is
+    also taught without its right cues, and each cue word as a sentence of its own."""
+    for sentence, occasion, mood in examples:
+        votes, features = evidence(find_negations(find_asked_form(plain(sentence))[1]))
+        yield Lesson(votes, features, (occasion, mood), 0.5)
+        other_votes = {label: vote for label, vote in votes.items() if label != occasion}
+        other_features = [feature for feature in features if feature.rstrip("!") != f"cue:{occasion}"]
+        yield Lesson(other_votes, other_features, (occasion, mood), 0.5)
+    for word, occasion, _ in cues():
+        yield Lesson({}, pieces(word), (occasion,), 0.3)
+
+
 def train(examples: list[list[str]]) -> dict[str, str]:
     """Two softmax regressions, for the occasion and the mood, on top of the cue words' votes. Adam, in full batches."""
-    seen = [evidence(find_negations(find_asked_form(plain(sentence))[1])) for sentence, _, _ in examples]
-    counts = Counter(feature for _, features in seen for feature in features)
-    names = sorted(feature for feature, count in counts.items() if count > 1)
+    taught = list(lessons(examples))
+    names = sorted({feature for lesson in taught for feature in lesson.features})
     ids = {name: index for index, name in enumerate(names)}
-    inputs = np.zeros((len(seen), len(names)), np.float32)
-    for row, (_, features) in enumerate(seen):
-        inputs[row, [ids[feature] for feature in features if feature in ids]] = 1
-    votes = np.array([[of.get(label, 0.0) for label in LABELS] for of, _ in seen], np.float32)
-    wanted = np.array([[label in labels for label in LABELS] for _, *labels in examples], np.float32)
+    places = [(row, ids[feature]) for row, lesson in enumerate(taught) for feature in lesson.features]
+    inputs = torch.sparse_coo_tensor(torch.tensor(places).T, torch.ones(len(places)), (len(taught), len(names)))
+    votes = torch.tensor([[lesson.votes.get(label, 0.0) for label in LABELS] for lesson in taught])
+    wanted = torch.tensor([[lesson.weight * (label in lesson.labels) for label in LABELS] for lesson in taught])
 
-    weights, mean, square = np.zeros((3, len(names), len(LABELS)), np.float32)
-    for step in range(1, STEPS + 1):
-        heads = np.split(np.exp(votes + inputs @ weights), [len(OCCASIONS)], axis=1)
-        chances = np.concatenate([head / head.sum(1, keepdims=True) for head in heads], axis=1)
-        gradient = inputs.T @ (chances - wanted) + DECAY * weights
-        mean, square = 0.9 * mean + 0.1 * gradient, 0.99 * square + 0.01 * gradient**2
-        weights -= RATE * (1 - step / STEPS) * mean / (np.sqrt(square / (1 - 0.99**step)) + 1e-3)
+    weights = torch.zeros(len(names), len(LABELS), requires_grad=True)
+    optimiser = torch.optim.Adam([weights], RATE)
+    for _ in range(STEPS):
+        heads = (votes + inputs @ weights).split([len(OCCASIONS), len(MOODS)], dim=1)
+        loss = -(wanted * torch.cat([head.log_softmax(1) for head in heads], dim=1)).sum()
+        optimiser.zero_grad()
+        (loss + DECAY / 2 * weights.square().sum()).backward()
+        optimiser.step()
     cells = (
-        " ".join(f"{LABELS[label]}:{row[label]:.2f}" for label in np.flatnonzero(abs(row) >= SMALLEST_WEIGHT))
-        for row in weights
+        " ".join(f"{label}:{weight:.2f}" for label, weight in zip(LABELS, row, strict=True) if abs(weight) >= SMALLEST)
+        for row in weights.tolist()
     )
     return {name: cell for name, cell in zip(names, cells, strict=True) if cell}
 
