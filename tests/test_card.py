@@ -18,7 +18,9 @@ needs_font = pytest.mark.skipif(not fonts.font_files(), reason="this system has 
 def test_a_card_reads_down_from_the_right_and_nothing_overlaps(name):
     form = find_form(name)
     text = "".join(chr(0x4E00 + index) for index in range(form.size))
-    card = Card(form.split(text), "题" * 40, "赠" * 60 + " with love " + "x" * 29, "", form.stanza_ends, bool(form.opposed))
+    card = Card(
+        form.split(text), "题" * 40, "赠" * 60 + " with love " + "x" * 29, "", form.stanza_ends, bool(form.opposed)
+    )
     picture = lay_out_card(card)
     texts = [shape for shape in picture.shapes if isinstance(shape, Text)]
     poem = sorted((each for each in texts if each.size == SIZE), key=lambda each: (-each.x, each.y))
@@ -64,7 +66,11 @@ def test_without_a_font_the_poem_is_kept_and_the_error_says_what_to_do(tiny_cli,
 
 @pytest.mark.parametrize(
     ("arguments", "cause"),
-    [(("--card", "card.txt"), ".png"), (("--dedication", "赠"), "--card"), (("--card", "a.svg", "--input", "-"), "--input")],
+    [
+        (("--card", "card.txt"), ".png"),
+        (("--dedication", "赠"), "--card"),
+        (("--card", "a.svg", "--input", "-"), "--input"),
+    ],
 )
 def test_mistakes_come_before_the_poem(tiny_cli, arguments, cause):
     result = tiny_cli(*GENERATE, *arguments)

@@ -35,7 +35,7 @@ def test_the_tables_agree_with_the_models_tokens_and_with_each_other():
 
 def test_the_classifier_keeps_its_score_on_the_test_set():
     tally = score(list(tables.rows("sentences/test.tsv")))
-    assert tally["occasion"] >= 0.7 * tally["sentences"] and tally["inverted"] <= 0.02 * tally["sentences"]
+    assert tally["occasion"] >= 0.75 * tally["sentences"] and tally["inverted"] <= 0.02 * tally["sentences"]
 
 
 @pytest.mark.parametrize(
@@ -54,6 +54,11 @@ def test_the_classifier_keeps_its_score_on_the_test_set():
         ("送朋友去四川", "送别", "送友人之蜀"),
         ("结婚十周年，写给老婆", "伉俪", "赠内"),
         ("秋天去爬山", "秋", "秋日登高"),
+        ("悼念老同学", "悼念", "悼友"),
+        ("爷爷去世了，他生前最爱猫", "悼念", "悼祖父"),
+        ("妈妈养的猫死了", "悼念", "悼猫"),
+        ("祝妈妈身体健康，不要生病", "赞人", "赠母"),
+        ("不要写得太伤感的毕业诗", "毕业", "毕业赠同窗"),
         ("a poem about bamboo", "咏物", "咏竹"),
     ],
 )
@@ -92,7 +97,14 @@ def test_what_a_request_rules_out(options, mood, banned, free):
 
 @pytest.mark.parametrize(
     ("sentence", "sad"),
-    [("秋天一点也不悲伤", False), ("今天很不开心", True), ("祝你生日快乐，忘掉烦恼", False), ("I am not sad at all", False)],
+    [
+        ("秋天一点也不悲伤", False),
+        ("今天很不开心", True),
+        ("写一首悲伤的诗", True),
+        ("笑死我了", False),
+        ("祝你生日快乐，忘掉烦恼", False),
+        ("I am not sad at all", False),
+    ],
 )
 def test_a_negation_turns_the_mood(sentence, sad):
     assert (understand(sentence).mood == "忧伤") == sad
@@ -193,6 +205,8 @@ def test_keywords_templates_and_titles_stay_as_typed(tiny_poet, script):
         ({"acrostic": "李明"}, "赞人", "李明吉祥"),
         ({"acrostic": "王小明", "occasion": "生日"}, "寿", "王小明寿"),
         ({"acrostic": "李明", "about": "悼念老同学"}, "悼念", "李明千古"),
+        ({"about": "给我的朋友王梅写一首藏头诗"}, "赞人", "王梅吉祥"),
+        ({"about": "同事結婚，用“百年好合”藏頭"}, "婚", "百年好合"),
         ({"acrostic": "生日快乐"}, "寿", "生日快乐"),
         ({"acrostic": "陳乾長壽"}, "寿", "陈乾长寿"),
         ({"acrostic": "江南"}, "", "江南"),

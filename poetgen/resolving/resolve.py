@@ -15,6 +15,7 @@ from poetgen.resolving.parts import choose_parts, command_line
 from poetgen.resolving.subject import read_subject, with_subject
 from poetgen.seeds import new_seed
 from poetgen.spec import Spec
+from poetgen.subjects.names import asked_acrostic
 from poetgen.text.script import HAN_RUN, simplify, simplify_name
 from poetgen.text.verse import tidy
 from poetgen.verse.books import find_book
@@ -37,6 +38,7 @@ def resolve(request: Request) -> Spec:
     if level == "none" and (ignored := request.given("rhyme", "rhyme_book", "pattern")):
         raise PoetgenError(f"{flag(ignored[0])} has no effect with --rules none. Remove one of them.")
     acrostic = "".join(_chinese("acrostic", request.acrostic)) if request.acrostic else ""
+    acrostic = acrostic or asked_acrostic(request.about or "")
     subject = read_subject(request, acrostic)
     answered = _answered_poem(request.answer) if request.answer else ""
     layout = _layout(request, request.form or ("" if answered else subject.form), acrostic, answered)

@@ -45,6 +45,8 @@ def with_subject(spec: Spec, request: Request, subject: Subject, acrostic: str) 
     bare = not (subject.title or spec.fixed or spec.keywords or spec.prompt or spec.form.opposed)
     if bare and spec.strategy.name == DEFAULT:
         subject = draw_subject(subject, spec.seed)
+    if "藏头" in simplify(request.about or "") and not acrostic:
+        spec = replace(spec, notes=(*spec.notes, "For an acrostic, give its characters with --acrostic."))
     if subject.name and spec.fixed.keys() == set(spec.form.starts[: len(acrostic)]) and not request.template:
         spec = _complete_name(spec, subject, acrostic)
     avoid = (*subject.avoid, *subject.taboos)

@@ -11,8 +11,9 @@ from poetgen.subjects.wording import mentions
 from poetgen.text.script import HAN_RUN
 
 LABELS = (*OCCASIONS, *MOODS)
-STRONG, _WEAK, _FAINT, _MOOD_SIGN = 5.0, 2.2, 1.2, 2.5  # votes, in logits
+STRONG, WEAK, _FAINT, _MOOD_SIGN = 5.0, 2.2, 1.2, 2.5  # votes, in logits
 _FADING = 0.6
+_ASKING = re.compile("(?:请|帮我)*[写作来]一?首|一首|关于|的?古?诗(?=,|$)| (?:write|a|poem|about|please) ")
 _RANKS = {
     occasion: rank
     for rank, occasions in enumerate(
@@ -33,12 +34,13 @@ def cue_votes(text: str) -> dict[str, float]:
     found = [cue for cue in cues() if cue[0] in text]
     # A cue inside a longer one is part of that: 结婚纪念 is no wedding, and 中秋 is not just autumn.
     words = {word for word, _, _ in found}
+    words |= {sign for mood in moods().values() for sign in mood.signs if sign in text}
     strengths = [
-        (STRONG if strong else _WEAK if len(word) > 1 else _FAINT, occasion)
+        (STRONG if strong else WEAK if len(word) > 1 else _FAINT, occasion)
         for word, occasion, strong in found
         if not any(word != other and word in other and text.count(word) == text.count(other) for other in words)
     ]
-    strengths += [(STRONG if strong else _WEAK, of) for pattern, of, strong in cue_patterns() if pattern.search(text)]
+    strengths += [(STRONG if strong else WEAK, of) for pattern, of, strong in cue_patterns() if pattern.search(text)]
     # A purpose beats the person, the day and the scene: 悼念老同学 is an elegy, and 中秋赏月 is no poem on the moon.
     first = min((_RANKS.get(of, _LAST_RANK) for strength, of in strengths if strength == STRONG), default=_LAST_RANK)
     strengths = [(strength if _RANKS.get(of, _LAST_RANK) <= first else strength / 2, of) for strength, of in strengths]
@@ -68,7 +70,7 @@ def evidence(negations: Negations) -> tuple[dict[str, float], list[str]]:
     features += [f"not:{mood}" for mood in negations.moods]
     features += [f"kind:{things()[mention.word].kind}" for mention in mentions(text, things())]
     features += [f"who:{people()[mention.word].name}" for mention in mentions(text, people())]
-    return votes, list(dict.fromkeys(["*", *features, *pieces(text)]))
+    return votes, list(dict.fromkeys(["*", *features, *pieces(_ASKING.sub(",", text))]))
 
 
 def pieces(text: str) -> list[str]:

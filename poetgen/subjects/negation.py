@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass
 
-from poetgen.subjects.tables import moods, things
+from poetgen.subjects.tables import cues, moods, things
 from poetgen.subjects.wording import Mention, blank, mentions
 from poetgen.text.script import HAN, HAN_RUN
 
@@ -16,7 +16,7 @@ _BANS = [
     re.compile(rf"(?:^|(?<=,))([^,]+?)(?:就|都|也|一律|千万)*(?:{_DO_NOT}{_WRITE}了?|不要了?|除外|免了)(?=,|$)"),
     re.compile(r" (?:avoid|avoiding|without|no +mention +of|(?:dont|not|never) +(?:mention|use|include|say)) ([^,]+)"),
 ]
-_BAN_ENDS = re.compile("但|而|只要|只写|要写|的诗|的[春夏秋冬]| but ")
+_BAN_ENDS = re.compile("但|而|只要|只写|要写|的(?![字词]|意象|内容|东西)| but ")
 _NOT_A_WORD = re.compile(
     "任何|有关|关于|这个|这些|那个|那些|这样|这类|这种|之类|什么|等等|[一两几]个|字眼|字样|词语|意象|内容|东西|太|[的字词等和与或及跟者了吧啊也都]"
 )
@@ -25,6 +25,7 @@ _DENIAL = re.compile(
     r"(?:有|要|用|必|会|是|再|太|很|够|想|能|该|许|下|见|到|点|一点儿?|一丝|丝毫|半点|任何|所有|一切|那么|这么|怎么|感到|觉得|显得|过于|喜欢|刮|开|搞得|弄得)*$"
     r"| (?:no|not|never|dont|isnt|nothing|without) (?: (?:a|any|at|all|be|too|so|very|feel|make|it|more|want) )*$"
 )
+_NOT_THAT = re.compile(rf"(?:(?<!是)不是|并非|不要再?|不再|永不|{_BIE}再?)$")  # before an occasion
 _DENIAL_AFTER = re.compile("不起来|全无|全消|一扫而空|烟消云散|都?(?:没了|消失|散了)")
 _JOINED = re.compile(r"[和与或及、/]|或者| (?:or|nor) ")
 _REACH = 40  # characters before a word in which a denial can begin
@@ -46,7 +47,8 @@ def find_negations(text: str) -> Negations:
     for pattern in _BANS:
         for match in pattern.finditer(text):
             scope = _BAN_ENDS.split(match[1])[0]
-            denied += mentions(scope, known)
+            if not re.search('字|"', scope):  # 不要用“月”字 bans the character, not the moon
+                denied += mentions(scope, known)
             words += _literal_words(scope)
             end = match.end() if scope == match[1] else match.start(1) + len(scope)
             text = blank(text, match.start(), end)
@@ -59,6 +61,10 @@ def find_negations(text: str) -> Negations:
             denied.append(mention)
             rest = blank(rest, denial.start() if denial else mention.start, mention.end)
             last_end = mention.end
+
+    for mention in mentions(rest, (word for word, _, strong in cues() if strong)):
+        if denial := _NOT_THAT.search(rest, max(0, mention.start - _REACH), mention.start):
+            rest = blank(rest, denial.start(), mention.end)
 
     for mention in denied:
         if mention.word in things() and things()[mention.word].kind != "none":

@@ -2,7 +2,7 @@
 
 import re
 
-from poetgen.subjects.tables import Person, people
+from poetgen.subjects.tables import Person, people, things
 from poetgen.subjects.wording import Mention, mentions
 
 _DIGITS = "零一二三四五六七八九"
@@ -41,7 +41,8 @@ def find_person(text: str) -> Person | None:
         owner, person, chosen = person, people()[later.word], later
         if owner.name in ("友", "同窗", "师"):
             person = Person(f"友人{person.name}" if person.name in _PARENTS else "友", person.taboo, person.age)
-    return person
+    pets = "|".join(word for word, thing in things().items() if thing.kind == "pet")
+    return None if re.match(f"(?:家|养)?的?[小老]?(?:{pets})", text[chosen.end :]) else person
 
 
 def find_age(text: str) -> int | None:

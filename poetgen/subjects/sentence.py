@@ -3,10 +3,11 @@
 import math
 import re
 from dataclasses import dataclass
+from itertools import pairwise
 
 from poetgen.corpus.labels import MOODS, OCCASIONS
 from poetgen.subjects.asked_form import find_asked_form
-from poetgen.subjects.classifier import cue_votes, label_scores, shown_moods
+from poetgen.subjects.classifier import STRONG, WEAK, cue_votes, label_scores, shown_moods
 from poetgen.subjects.negation import Negations, find_negations
 from poetgen.subjects.recipient import find_age, find_person
 from poetgen.subjects.tables import Person, Thing, nouns, occasions, things
@@ -30,9 +31,13 @@ CONGRATULATIONS = (
     "勉励",
     "问病",
 )
+SEASONS = ("春", "夏", "秋", "冬")
+FESTIVALS = OCCASIONS[OCCASIONS.index("春节") : OCCASIONS.index("春")]
 _IMPERSONAL = OCCASIONS[OCCASIONS.index("春") :]
 _INVERSION = 2.0  # what the opposite mood costs, against 1 for the right one
-_CLEAR_LEAD = 1.0  # in logits: what a personal occasion needs over the others when no cue word speaks for it
+_CLEAR_LEAD = 1.0  # in logits
+_LIKELY_ENOUGH = 0.2  # below this the occasion is a guess, and a general one does less harm
+_BLESSING = re.compile("祝|恭喜|贺")
 _TOPIC = re.compile(
     rf'(?:^(?=.{{2,4}},?$)|关于|描写|赞美|歌颂|[写咏以"]|[一那这][个只棵株朵座条把片])(?=([{HAN}]{{2}}))'
 )
@@ -73,10 +78,24 @@ def understand(sentence: str, occasion: str = "") -> Understanding:
 
 
 def _choose_occasion(text: str, scores: dict[str, float]) -> str:
-    """A wrong elegy or congratulation is worse than a plain poem, so those need a cue word or a clear lead."""
-    best = max(OCCASIONS, key=scores.__getitem__)
-    safe = max(_IMPERSONAL, key=scores.__getitem__)
-    return best if best in cue_votes(text) or scores[best] - scores[safe] > _CLEAR_LEAD else safe
+    """A wrong elegy or festival is worse than a plain poem, so those need a sure cue word or a clear lead."""
+    votes, named = cue_votes(text), named_things(text)
+    ranked = sorted(OCCASIONS, key=scores.__getitem__, reverse=True)
+    for occasion, next_best in pairwise(ranked):
+        lead = scores[occasion] - scores[next_best]
+        if occasion in ("悼念", *FESTIVALS) and votes.get(occasion, 0) < STRONG and lead < _CLEAR_LEAD:
+            continue
+        if occasion in SEASONS and occasion not in votes and lead < _CLEAR_LEAD:
+            continue
+        if occasion == "赞人" and named and not find_person(text) and not _WISH.search(text):
+            continue  # 赞美祖国
+        if occasion in _IMPERSONAL and not named and _BLESSING.match(text):
+            return "赞人"
+        chance = 1 / sum(math.exp(scores[other] - scores[occasion]) for other in ranked)
+        if votes.get(occasion, 0) >= WEAK or chance >= _LIKELY_ENOUGH:
+            return occasion
+        break
+    return "咏物" if named else "感怀"
 
 
 def _choose_mood(occasion: str, negations: Negations, scores: dict[str, float]) -> str:
@@ -86,10 +105,11 @@ def _choose_mood(occasion: str, negations: Negations, scores: dict[str, float]) 
     wishing = bool(_WISH.search(negations.rest))
     if GLAD in negations.moods and SAD not in negations.moods and not shown and not wishing:
         shown = [SAD]  # 不开心
-        scores = scores | {SAD: max(scores.values()) + 1}
     possible = [mood for mood in MOODS if mood not in negations.moods] or list(MOODS)
     if occasion in CONGRATULATIONS and (wishing or SAD not in shown or occasion in ("勉励", "问病")):
         possible = [mood for mood in possible if mood != SAD] or [usual]
+    expected = shown or ([usual] if occasion in CONGRATULATIONS else [])
+    possible = [mood for mood in possible if mood in expected] or possible
     odds = {mood: math.exp(scores[mood] - max(scores.values()) + 0.5 * (mood == usual)) for mood in possible}
     # In doubt between glad and sad, a third mood is safer than either.
     opposite = {GLAD: odds.get(SAD, 0.0), SAD: odds.get(GLAD, 0.0)}

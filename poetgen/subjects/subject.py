@@ -10,10 +10,10 @@ from poetgen.errors import PoetgenError
 from poetgen.subjects.classifier import STRONG, cue_votes, shown_moods
 from poetgen.subjects.names import is_name
 from poetgen.subjects.recipient import find_age, find_person
-from poetgen.subjects.sentence import CONGRATULATIONS, GLAD, SAD, Understanding, named_things, understand
+from poetgen.subjects.sentence import CONGRATULATIONS, GLAD, SAD, SEASONS, Understanding, named_things, understand
 from poetgen.subjects.tables import Mood, Occasion, moods, occasions, things
 from poetgen.subjects.taboos import taboo_words
-from poetgen.subjects.titles import SEASONS, Title, compose_title, draw_title
+from poetgen.subjects.titles import Title, compose_title, draw_title
 from poetgen.subjects.wording import plain
 from poetgen.text.script import HAN_RUN, simplify
 from poetgen.text.verse import tidy
@@ -49,7 +49,7 @@ def find_subject(
     mood = _choose("--mood", mood, moods())
     name = acrostic if is_name(acrostic) and not _is_message(acrostic) else ""
     if about:
-        understood = understand(about, occasion or _personal(occasion_of_title(title)))
+        understood = _read_sentence(about, occasion or _personal(occasion_of_title(title)), name)
     elif title:
         understood = _read_title(title, occasion, name)
     else:
@@ -86,6 +86,19 @@ def draw_subject(subject: Subject, seed: int) -> Subject:
 
 def _personal(occasion: str) -> str:
     return occasion if occasion in (*CONGRATULATIONS, "悼念") else ""
+
+
+def _read_sentence(about: str, occasion: str, name: str) -> Understanding:
+    """A name is no subject: 给王梅写藏头诗 is for her, and not on plum blossom."""
+    if name:
+        about = simplify(tidy(about)).replace(name, "你")
+    understood = understand(about, occasion)
+    told = (
+        occasion or _personal(understood.occasion) or cue_votes(understood.text).get(understood.occasion, 0) >= STRONG
+    )
+    if name and not told:
+        return understand(about, "赞人")
+    return understood
 
 
 def _read_title(title: str, occasion: str, name: str) -> Understanding:

@@ -1,13 +1,13 @@
 """The words that a poem must keep out."""
 
 from poetgen.subjects.recipient import spell_age
-from poetgen.subjects.sentence import CONGRATULATIONS, SAD, Understanding
+from poetgen.subjects.sentence import CONGRATULATIONS, FESTIVALS, SAD, SEASONS, Understanding
 from poetgen.subjects.tables import moods, occasions, taboo_set
-from poetgen.subjects.titles import SEASONS, is_young
+from poetgen.subjects.titles import is_young
 
 _SEASON_SETS = dict(zip(SEASONS, ("spring", "summer", "autumn", "winter"), strict=True))
 _ABOUT_ONE_PERSON = ("寿", "升学", "升迁", "退休", "致谢", "问病", "悼念", "亲恩", "师恩", "勉励", "赞人")
-_FESTIVE = ("春节", "元宵", "端午", "七夕", "中秋", "重阳", "冬至", "宴饮", "重逢")
+_FESTIVE = (*FESTIVALS, "宴饮", "重逢")
 _AGE_NAMES = {
     50: "五旬 半百 知命",
     60: "六旬 六秩 花甲 耳顺",
@@ -31,6 +31,8 @@ def taboo_words(understood: Understanding, sets: tuple[str, ...] = (), own: str 
         names.add("glee")
     if mood == "喜悦" and occasion in _FESTIVE:
         names.update(("insult", "lewd", "aging", "court"))
+    if mood != SAD and occasion in ("春节", "元宵"):
+        names.add("ill-omen")
     if understood.person and understood.person.taboo and occasion in _ABOUT_ONE_PERSON:
         names.add(understood.person.taboo)
     if occasion == "寿" and is_young(understood):

@@ -6,13 +6,12 @@ from functools import cache
 from typing import NamedTuple
 
 from poetgen.subjects.recipient import spell_age
-from poetgen.subjects.sentence import Understanding
+from poetgen.subjects.sentence import SAD, SEASONS, Understanding
 from poetgen.subjects.tables import nouns, phrases, rows
 
-SEASONS = ("春", "夏", "秋", "冬")
 ELDERLY = 50  # the age from which a birthday is a 寿
 _SPOUSES = ("内", "夫", "良伴", "佳人", "良人")
-_KIN = ("父", "母", "兄", "弟", "姊", "妹", "儿", "女", "孙", "孙女", "师")
+_KIN = ("父", "母", "兄", "弟", "姊", "妹", "儿", "女", "孙", "孙女", "侄", "侄女", "甥", "甥女", "师")
 
 
 class Title(NamedTuple):
@@ -28,8 +27,12 @@ def _patterns() -> list[tuple[str, Title, tuple[str, ...]]]:
 
 def compose_title(understood: Understanding, avoid: tuple[str, ...] = ()) -> Title:
     slots = _slots(understood)
+    # A poem on the moon that may not say 月 is still titled so.
+    avoid = tuple(word for word in avoid if not any(word in thing.spellings for thing in understood.things))
     group = "季节" if understood.occasion in SEASONS else understood.occasion
     for occasion, pattern, words in _patterns():
+        if understood.mood == SAD and pattern.text[0] in "贺喜寿":
+            continue
         if occasion in (group, "*") and (not words or any(word in understood.text for word in words)):
             try:
                 text = pattern.text.format_map(slots)
@@ -55,6 +58,9 @@ def _slots(understood: Understanding) -> dict[str, str]:
         slots |= {"who": name, "person": in_full}
     if name in _KIN:
         slots["kin"] = name
+        slots["elder" if name in ("父", "母", "师") else "junior"] = name
+    if person and name in ("友", "同窗"):
+        slots["friend"] = in_full
     if name in _SPOUSES:
         slots["spouse"] = name
     return slots

@@ -9,6 +9,9 @@ from poetgen.text.verse import tidy
 
 _PIECE = re.compile(rf"[a-z]+|[{HAN}]+|\d+|[,.。;:!?…~\n]+|[、/\"“”「」『』《》]")
 _SPACE_IN_CHINESE = re.compile(rf"(?<=[{HAN}])[ \t]+(?=[{HAN}])")
+_HYPERBOLE = re.compile(
+    "(?<=[笑热冷冻累烦饿困美爱想甜萌帅急吓乐忙])死|(?<=无聊|开心|高兴|羡慕|难过|激动|幸福)死|(?<=得要)死"
+)
 
 
 class Mention(NamedTuple):
@@ -19,7 +22,8 @@ class Mention(NamedTuple):
 
 def plain(sentence: str) -> str:
     """A sentence as the tables know it: simplified, and normalised."""
-    return normalise(_SPACE_IN_CHINESE.sub(",", simplify(tidy(sentence))))
+    text = _SPACE_IN_CHINESE.sub(",", simplify(tidy(sentence)))
+    return normalise(_HYPERBOLE.sub("极", text))
 
 
 def normalise(text: str) -> str:

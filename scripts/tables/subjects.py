@@ -23,7 +23,7 @@ from poetgen.subjects.wording import plain
 STEPS = 60
 RATE = 0.1
 DECAY = 0.5  # of the squared weights, against the summed loss
-SMALLEST = 0.06  # a smaller weight is not kept
+SMALLEST = 0.08  # a smaller weight is not kept
 FOLDS = 5
 INVERTED = {("忧伤", "喜悦"), ("喜悦", "忧伤")}
 
