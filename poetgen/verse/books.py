@@ -25,26 +25,31 @@ class Reading(NamedTuple):
     used: bool  # False for a reading that is listed, but rare in the corpus
 
 
-def word_tones() -> tuple[dict[str, str], dict[str, str]]:
-    return find_book("平水韵").word_tones()
-
-
 class Book:
     def __init__(self, name: str) -> None:
         self.name = name
         self.entering_classes = _ENTERING.get(name, frozenset())
-        self.members: dict[tuple[str, str], str] = {}  # (class, tone) -> used characters, commonest rhyme first
-        self._simplified: dict[str, list[Reading]] = {}
-        self._traditional: dict[str, list[Reading]] = {}  # only characters that differ from their simplified form
-        for rhyme, tone, used, rare, traditional in prosody_rows(BOOKS[name]):
-            self.members[rhyme, tone] = used
-            for table, characters, reading in (
-                (self._simplified, used, Reading(rhyme, tone, True)),
-                (self._simplified, rare, Reading(rhyme, tone, False)),
-                (self._traditional, traditional, Reading(rhyme, tone, True)),
-            ):
-                for character in characters:
-                    table.setdefault(character, []).append(reading)
+        self._rows = prosody_rows(BOOKS[name])
+        # (class, tone) -> used characters, commonest rhyme first
+        self.members = {(rhyme, tone): used for rhyme, tone, used, *_ in self._rows}
+
+    @cache  # noqa: B019  # books are few and live as long as the process
+    def _listed(self, character: str) -> list[Reading]:
+        """Searching the rows is quicker than indexing the whole book for one poem."""
+        return [
+            Reading(rhyme, tone, character in used)
+            for rhyme, tone, used, rare, _ in self._rows
+            if character in used or character in rare
+        ]
+
+    @cached_property
+    def _traditional(self) -> dict[str, list[Reading]]:
+        """Only the characters that have fewer readings than their simplified form."""
+        table: dict[str, list[Reading]] = {}
+        for rhyme, tone, _, _, traditional in self._rows:
+            for character in traditional:
+                table.setdefault(character, []).append(Reading(rhyme, tone, True))
+        return table
 
     @cached_property
     def classes(self) -> list[str]:
@@ -52,7 +57,7 @@ class Book:
 
     def readings(self, character: str, traditional: str = "") -> list[Reading]:
         """Of a simplified character. The traditional one that it came from may have only some of them."""
-        readings = self._simplified.get(character, [])
+        readings = self._listed(character) if len(character) == 1 else []
         if own := self._traditional.get(traditional):
             kept = [reading for reading in readings if reading._replace(used=True) in own]
             return kept if any(reading.used for reading in kept) else own
@@ -121,7 +126,7 @@ class Book:
         old = _load("平水韵")
         return any(reading.used and reading.rhyme in old.entering_classes for reading in old.readings(character))
 
-    @cache  # noqa: B019  # books are few and live as long as the process
+    @cache  # noqa: B019
     def tones(self, character: str, traditional: str = "") -> tuple[str, str]:
         """The tones that poets use, and all that the book lists."""
         readings = self.readings(character, traditional)

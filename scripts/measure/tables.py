@@ -1,60 +1,89 @@
-"""The checker on real poems, and the derived tunes against 钦定词谱 patterns.
+"""The derived tunes against printed patterns, and the checker on real poems.
 
-python -m scripts.measure.tables PATTERNS.json
+python -m scripts.measure.tables PATTERNS.json 宋词三百首.json
 
-The file maps a tune to its `variants`, each with `marked` sentences (中仄平平句…韵) and `rhyme_groups`, as in
-the checker couyun.
+The first file maps a tune to its `aliases` and `variants`, each with `tones` (平, 仄, 中) and `rhymes` (groups of
+positions, from 1). The second is chinese-poetry's.
 """
 
 import json
 import random
-import re
 import sys
-from itertools import accumulate
+from collections import defaultdict
 from pathlib import Path
 
 from poetgen.corpus.loading import load_corpus
 from poetgen.corpus.records import CI, FOUR_FORMS
+from poetgen.text.script import HAN_RUN, simplify
 from poetgen.verse.checker import check
-from poetgen.verse.forms import Form, find_form, named_form
+from poetgen.verse.form import Form
+from poetgen.verse.forms import all_variants, named_form, tunes
+from scripts.tables.tune_names import standard_name
+
+DRAWS = 50
+SAMPLE = 400
 
 
-def contradictions(form: Form, variant: dict) -> int | None:
-    """None unless the shape and the rhyme positions agree. A 读 is a pause that editions may leave unmarked."""
-    tones, ends, pauses = variant["tones"], set(), set()
-    rhymes = {abs(position) + 1 for group in variant["rhyme_groups"].values() for position in group}
-    marked = re.sub("换[平仄]韵|叠韵|[叶叠]", "韵", "".join(variant["marked"]))
-    position = 0
-    for text, mark in re.findall("([平仄中]+)([句读韵])", marked):
-        # 仄韵 and 平韵 name the rhyme's tone with one extra character.
-        position += len(text) - (mark == "韵" and position + len(text) not in rhymes and text[-1] == text[-2:-1])
-        (pauses if mark == "读" else ends).add(position)
-    ours = set(accumulate(form.lengths))
-    our_pauses = {end for end, mark in zip(form.starts[1:], form.marks, strict=True) if mark == "、"}
-    our_rhymes = {form.starts[line + 1] for line, group in enumerate(form.rhymes) if group}
-    if len(tones) != form.size or our_rhymes != rhymes or not ours - our_pauses <= ends | pauses or not ends <= ours:
-        return None
-    return sum({a, b} in ({"P", "仄"}, {"Z", "平"}) for a, b in zip(form.tones.upper(), tones, strict=True))
+def printed_variants(path: Path) -> dict[str, list[dict]]:
+    """By each of their tune's names."""
+    found = defaultdict(list)
+    for name, tune in json.loads(path.read_bytes()).items():
+        for each in (name, *tune["aliases"]):
+            found[simplify(each)] += tune["variants"]
+    return found
 
 
-def main(patterns: Path) -> None:
-    matched = positions = wrong = 0
-    for name, tune in json.loads(patterns.read_bytes()).items():
-        form = find_form(name)
-        counts = [count for variant in tune["variants"] if (count := contradictions(form, variant)) is not None]
-        print(f"  {name}: {f'{min(counts)} of {form.size} contradict' if counts else 'no variant has this shape'}")
-        if counts:
-            matched, positions, wrong = matched + 1, positions + form.size, wrong + min(counts)
-    print(f"{matched} tunes match a variant; fixed tones contradict it at {wrong} of {positions} positions")
+def fits(form: Form, tones: str, variant: dict) -> bool:
+    """Whether a poem with these tones and the form's rhymes has every tone and rhyme that the variant asks for."""
+    if len(variant["tones"]) != form.size:
+        return False
+    groups = {form.end(line) + 1: group for line, group in enumerate(form.rhymes)}
+    rhymed = all(len(own := {groups.get(at, 0) for at in group}) == 1 and 0 not in own for group in variant["rhymes"])
+    return rhymed and all(a + b not in ("P仄", "Z平") for a, b in zip(tones, variant["tones"], strict=True))
 
+
+def share_fitting(form: Form, printed: dict[str, list[dict]]) -> float:
+    """Of the tone sequences that `strict` allows, each free position drawn evenly."""
+    variants = [variant for name in (form.name, *form.aliases) for variant in printed.get(name, [])]
+    draw, strict = random.Random(0), form.tune_tones("strict")
+    poems = ["".join(draw.choice("PZ") if tone == "." else tone for tone in strict) for _ in range(DRAWS)]
+    return sum(any(fits(form, tones, variant) for variant in variants) for tones in poems) / DRAWS
+
+
+def measure_patterns(path: Path) -> None:
+    printed = printed_variants(path)
+    for name, forms in (("default", tunes()), ("writable", [form for form in all_variants() if form.writable])):
+        shares = {form.title: share_fitting(form, printed) for form in forms}
+        print(
+            f"{len(shares)} {name} variants: {sum(shares.values()) / len(shares):.1%} of strict poems fit one in print"
+        )
+    print("  below 90%:", " ".join(title for title, share in shares.items() if share < 0.9))
+
+
+def measure_anthology(path: Path) -> None:
+    poems = json.loads(path.read_bytes())
+    named = regular = 0
+    for poem in poems:
+        verdict = check(HAN_RUN.findall("".join(poem["paragraphs"])))
+        heading = simplify(poem["rhythmic"])
+        forms = [named_form(name) for name in (standard_name(heading)[0], *heading.split("・"))]
+        if verdict.form in [form.name for form in forms if form]:
+            named, regular = named + 1, regular + verdict.regular
+        else:
+            print(f"  {poem['author']}'s {heading} is taken for {verdict.form}")
+    print(f"宋词三百首: the tune of {named} of {len(poems)} is named, and {regular} of those are regular")
+
+
+def measure_corpus() -> None:
     poems = load_corpus().poems
     for kind in FOUR_FORMS:
-        sample = random.Random(0).sample([poem for poem in poems if poem.kind == kind and poem.dynasty == "唐"], 400)
-        print(f"Tang {kind}: {sum(check(poem.lines).regular for poem in sample) / 400:.0%} regular")
-    usual = [p for p in poems if p.kind == CI and (f := named_form(p.tune)) and f.lengths == tuple(map(len, p.lines))]
-    sample = random.Random(0).sample(usual, 400)
-    print(f"Song 词 in their tune's shape: {sum(check(poem.lines).regular for poem in sample) / 400:.0%} regular")
+        sample = random.Random(0).sample([poem for poem in poems if poem.kind == kind and poem.dynasty == "唐"], SAMPLE)
+        print(f"Tang {kind}: {sum(check(poem.lines).regular for poem in sample) / SAMPLE:.0%} regular")
+    song = random.Random(0).sample([poem for poem in poems if poem.kind == CI and poem.dynasty == "宋"], SAMPLE)
+    print(f"Song 词: {sum(check(poem.lines).regular for poem in song) / SAMPLE:.0%} regular")
 
 
 if __name__ == "__main__":
-    main(Path(sys.argv[1]))
+    measure_patterns(Path(sys.argv[1]))
+    measure_anthology(Path(sys.argv[2]))
+    measure_corpus()

@@ -1,123 +1,174 @@
-"""Derive the tunes (词牌) from the corpus, into data/prosody/tunes.tsv. Build the books first.
+"""Derive the tunes (词牌) and their variants from the corpus, into data/prosody/tunes.tsv. Build the books first.
 
 python -m scripts.tables.tunes
 """
 
 from collections import Counter, defaultdict
-from difflib import SequenceMatcher
-from itertools import accumulate, combinations
+
+import numpy as np
 
 from poetgen.corpus.loading import load_corpus
-from poetgen.corpus.records import CI, CleanPoem
+from poetgen.corpus.records import CI
 from poetgen.paths import DATA
-from poetgen.verse.books import find_book
+from scripts.tables.tune_clusters import SONG, Poem, by_tune, clusters
+from scripts.tables.tune_names import ALIASES, DEFAULTS
+from scripts.tables.tune_patterns import Prior, Variant, learn_prior
 
-MIN_POEMS = 25
-FIRM, CUSTOMARY = 0.97, 0.86  # share of poems with the same tone at a position
-RHYMING = 0.5  # share of poems in which two lines rhyme; about 0.12 by chance
-ECHO = 0.6
-
-# Other names that the corpus does not tie to their tune. Model-labelled.
-ALIASES = {
-    "浣溪沙": "浣溪纱 减字浣溪沙", "念奴娇": "酹江月 百字令 壶中天 大江东去 百字谣", "贺新郎": "贺新凉 金缕曲 乳燕飞",
-    "蝶恋花": "凤栖梧 鹊踏枝", "菩萨蛮": "重叠金 菩萨鬘", "望江南": "江南好 梦江南", "江城子": "江神子",
-    "忆秦娥": "秦楼月", "南歌子": "南柯子", "浪淘沙": "浪淘沙令 卖花声", "采桑子": "丑奴儿 罗敷媚",
-    "玉楼春": "木兰花 木兰花令", "相见欢": "乌夜啼", "鹧鸪天": "思佳客", "减字木兰花": "减兰 减字木兰",
-    "卜算子": "缺月挂疏桐", "如梦令": "宴桃源 忆仙姿", "齐天乐": "台城路", "摸鱼儿": "摸鱼子", "唐多令": "糖多令",
-    "桃源忆故人": "虞美人影", "摊破浣溪沙": "山花子", "阮郎归": "醉桃源", "醉落魄": "一斛珠", "诉衷情": "诉衷情令",
-    "霜天晓角": "霜天晓月", "渔歌子": "渔父 渔父词", "高阳台": "庆春泽", "桂枝香": "疏帘淡月",
-}  # fmt: skip
-# Characters before each stanza break, where the halves are too unlike for `stanza_ends` to find it. Model-labelled.
-STANZA_BREAKS: dict[str, tuple[int, ...]] = {"调笑令": ()}
-# Tunes best known in one stanza, which the Song corpus has only doubled.
-HALVES = {"忆江南": "望江南"}
-
-BOOK = find_book("词林正韵")
+WRITE_POEMS = 20  # for a variant to be written in
+SURE_POEMS, MOST_DISPUTES = 45, 4  # with fewer poems than the first, it may have no more disputed tones than the second
+WRITE_SHARE = 0.05  # of the default's poems, for another variant to be
+CHECK_POEMS = 4  # for `check` to know a variant that no master wrote in
+RARE_SHARE = 0.03  # of the commonest variant's poems, likewise
+TWIN_SHARE = 0.08  # of a variant's poems, for one with the same lines and rhymes to count for its tones alone
+AT_HOME = 0.25  # of the positions, that a well-known poem may differ in and still be of a variant
+LONG = 80  # characters
+TWIN_TONES = 0.15  # of the positions, that such a variant must differ in
 
 
-def group_by_tune(poems: list[CleanPoem]) -> dict[str, list[CleanPoem]]:
-    """The corpus writes another name as 别名・正名."""
-    standard = {alias: name for name, aliases in ALIASES.items() for alias in aliases.split()} | HALVES
-    groups: dict[str, list[CleanPoem]] = defaultdict(list)
-    for poem in poems:
-        name = poem.tune.split("・")[-1]
-        groups[standard.get(name, name)].append(poem)
-    return groups
+def fits(variant: Variant, known: Variant) -> bool:
+    """Whether the known variant would do for these poems, but for a few tones."""
+    if variant.size != known.size or len(set(variant.shape) ^ set(known.shape)) > len(known.shape) // 4:
+        return False
+    ours, theirs = ({(end, tone) for end, _, tone in each.rhyme_scheme} for each in (variant, known))
+    optional = {line.end for line in known.lines if line.optional}
+    return variant.rhyme_kind == known.rhyme_kind and all(end in optional for end, _ in theirs - ours)
 
 
-def corpus_aliases(name: str, poems: list[CleanPoem]) -> list[str]:
-    """A name that extends the tune's own (摊破…, …慢) is a related tune, not an alias."""
-    counts = Counter(alias for poem in poems for alias in poem.tune.split("・")[:-1])
-    related = [alias for alias in counts if len(set(alias) & set(name)) > 1 and alias != f"{name}令"]
-    return [alias for alias, count in counts.most_common() if count >= 3 and alias not in related]
+def tones_differ(variant: Variant, known: Variant) -> bool:
+    sure = (variant.agreement >= 0.8) & (known.agreement >= 0.8)
+    return bool(np.mean((variant.usual != known.usual) & sure) >= TWIN_TONES)
 
 
-def rhyme_groups(poems: list[CleanPoem]) -> list[int]:
-    ends = [[{reading.rhyme for reading in BOOK.readings(line[-1])} for line in poem.lines] for poem in poems]
-    count = len(ends[0])
-    leader = list(range(count))
-    for first, second in combinations(range(count), 2):
-        if leader[second] == second and sum(bool(of[first] & of[second]) for of in ends) >= RHYMING * len(poems):
-            leader[second] = leader[first]
-    closing = [sum(poem.marks[line] == "。" for poem in poems) >= len(poems) / 2 for line in range(count)]
-    leaders = [line if closed else -1 for line, closed in zip(leader, closing, strict=True)]
-    shared = [line for line in dict.fromkeys(leaders) if line >= 0 and leaders.count(line) > 1]
-    return [shared.index(line) + 1 if line in shared else 0 for line in leaders]
+def sounds_same(variant: Variant, known: Variant) -> bool:
+    """In a long tune the tones alone leave no doubt, however the lines are marked."""
+    sure = known.agreement >= 0.9
+    return variant.size >= LONG and bool(np.mean(variant.usual[sure] == known.usual[sure]) >= 0.9)
 
 
-def line_tones(lines: list[str], rhymes: bool) -> str:
-    pattern = ""
-    for column in zip(*(BOOK.tones_in_line(line) for line in lines), strict=True):
-        votes = Counter(used for used, _ in column if len(used) == 1)
-        tone, count = votes.most_common(1)[0] if votes else (".", 0)
-        share = count / (votes.total() + 0.5)  # a small sample is never quite sure
-        pattern += tone if share >= FIRM else tone.lower() if share >= CUSTOMARY else "."
-    return pattern[:-1] + tone if rhymes else pattern
+def is_new(variant: Variant, kept: list[Variant]) -> bool:
+    """A few poems that only differ from a common variant in a rhyme or a tone are faulty, and no variant."""
+    count, by_master = len(variant.poems), any(poem.by_master for poem in variant.poems)
+    if kept and not by_master and count < RARE_SHARE * len(kept[0].poems):
+        return False
+    for known in (known for known in kept if known.size == variant.size):
+        common = count >= max(CHECK_POEMS, TWIN_SHARE * len(known.poems))
+        shared = {(end, tone) for end, _, tone in variant.rhyme_scheme} & {(end, t) for end, _, t in known.rhyme_scheme}
+        near = len(shared) >= len(known.rhyme_scheme) - 1 and len(set(variant.shape) ^ set(known.shape)) <= 1
+        if near and not common:
+            return False
+        more_rhymes = len(variant.rhyme_scheme) > len(known.rhyme_scheme) + 1
+        if fits(variant, known) and not (common and (more_rhymes or tones_differ(variant, known))):
+            return False
+    return True
 
 
-def stanza_ends(name: str, lengths: tuple[int, ...], groups: list[int]) -> list[int]:
-    """The break after a rhyme that makes the two halves most alike, in length and in their lines."""
-    ends = list(accumulate(lengths))
-    if name in STANZA_BREAKS:
-        return [ends.index(size) + 1 for size in STANZA_BREAKS[name]]
+def find_variants(name: str, poems: list[Poem]) -> list[Variant]:
+    """The default first."""
+    kept: list[Variant] = []
+    for members in clusters(poems):
+        if len(members) >= CHECK_POEMS or any(poem.by_master for poem in members):
+            variant = Variant(name, members)
+            if variant.is_sound() and is_new(variant, kept):
+                kept.append(variant)
+    for poem in (poem for poem in poems if poem.exemplar):
+        own = Variant(name, [poem])
+        homes = [known for known in kept if fits(own, known) and len(set(own.shape) ^ set(known.shape)) <= 2]
+        home = next((known for known in homes if np.mean(own.usual != known.usual) <= AT_HOME), None)
+        for number, known in enumerate(kept):
+            others = [other for other in known.poems if other is not poem]
+            if known is home:
+                kept[number] = Variant(name, [*others, poem])
+            elif others and len(others) < len(known.poems):
+                kept[number] = Variant(name, others)
+        if not home:
+            kept = [*(known for known in kept if known.poems != [poem]), own]
+    default = max(kept, key=claim, default=None)
+    return sorted(kept, key=lambda variant: variant is not default)
 
-    def likeness(split: int) -> float:
-        halves = lengths[:split], lengths[split:]
-        return SequenceMatcher(None, *halves).ratio() - 3 * abs(sum(halves[0]) - sum(halves[1])) / ends[-1]
 
-    splits = [line + 1 for line in range(len(lengths) - 1) if groups[line]]
-    return [max(splits, key=likeness)] if ends[-1] >= 36 else []
+def claim(variant: Variant) -> tuple[bool, bool, int]:
+    """To be its tune's default."""
+    asked = DEFAULTS.get(variant.tune) == (variant.size, " PZ"[variant.usual[-1]])
+    among_song = sum(poem.dynasty == SONG for poem in variant.poems)
+    enough = len(variant.poems) >= WRITE_POEMS
+    return asked or any(poem.default for poem in variant.poems), enough, 10 * among_song + len(variant.poems)
 
 
-def derive(name: str, poems: list[CleanPoem]) -> list[str]:
-    lengths = tuple(map(len, poems[0].lines))
-    groups = rhyme_groups(poems)
+def is_writable(variant: Variant, default: Variant) -> bool:
+    if variant.pattern_poem.exemplar:
+        return variant is default or is_writable(default, default)
+    enough = len(variant.poems) >= max(WRITE_POEMS, WRITE_SHARE * len(default.poems))
+    settled = len(variant.poems) >= SURE_POEMS or variant.pattern_poem.followed or variant.disputes <= MOST_DISPUTES
+    return enough and settled and any(poem.dynasty == SONG or poem.by_master for poem in variant.poems)
+
+
+def labels(variants: list[Variant]) -> list[str]:
+    """Each variant is named for what first tells it from those before it: its rhymes, its size, or its poet."""
+    if len(variants) == 1:
+        return [""]
+    names: list[str] = []
+    for number, variant in enumerate(variants):
+        poet, size, earlier = variant.pattern_poem, f"{variant.size}字", variants[:number]
+        author = f"{poet.author}体" if poet.author and poet.author != "无名氏" else "又一体"
+        options = [size, author, size + author]
+        if any(other.size == variant.size for other in earlier):
+            options.remove(size)
+        if poet.exemplar and number:
+            options.insert(0, author)
+        kinds = Counter(other.rhyme_kind for other in variants if len(other.poems) >= CHECK_POEMS or other is variant)
+        if len(kinds) > 1 and all(other.rhyme_kind != variant.rhyme_kind for other in earlier):
+            options.insert(0, variant.rhyme_kind)
+        options += [f"{size}{author}{count}" for count in range(2, len(variants) + 2)]
+        names.append(next(option for option in options if option not in names))
+    return names
+
+
+def rows(name: str, variants: list[Variant], prior: Prior) -> list[str]:
     written = []
-    for line, group in enumerate(groups):
-        tones = line_tones([poem.lines[line] for poem in poems], bool(group))
-        echoes = line and sum(poem.lines[line - 1].endswith(poem.lines[line]) for poem in poems) >= ECHO * len(poems)
-        mark = Counter(poem.marks[line] for poem in poems).most_common(1)[0][0]
-        written.append(f"{tones}{group or ''}{'=' if echoes else ''}{mark}")
-    breaks = [0, *stanza_ends(name, lengths, groups), len(lengths)]
-    return ["".join(written[start:end]) for start, end in zip(breaks, breaks[1:], strict=False)]
+    for variant, label in zip(variants, labels(variants), strict=True):
+        writable = is_writable(variant, variants[0]) and is_writable(variants[0], variants[0])
+        if writable:
+            variant.find_parallels()
+        aliases = "" if written else " ".join(ALIASES.get(name, []))
+        cells = [name, aliases, label, str(len(variant.poems)), "write" if writable else "check"]
+        written.append("\t".join([*cells, *variant.stanzas(prior)]))
+    return written
+
+
+def is_misnamed(variant: Variant, same_size: list[Variant]) -> bool:
+    """A far commoner tune has the same lines, rhymes and tones, so the heading is wrong or only another name."""
+    return not variant.pattern_poem.exemplar and any(
+        known.tune != variant.tune
+        and len(known.poems) >= 3 * len(variant.poems)
+        and (fits(variant, known) or sounds_same(variant, known))
+        and not tones_differ(variant, known)
+        for known in same_size
+    )
+
+
+def derive(poems: dict[str, list[Poem]]) -> list[str]:
+    names = sorted(poems, key=lambda name: (-len(poems[name]), name))
+    found = [variant for name in names for variant in find_variants(name, poems[name])]
+    by_size: dict[int, list[Variant]] = defaultdict(list)
+    for variant in found:
+        by_size[variant.size].append(variant)
+    tunes: dict[str, list[Variant]] = defaultdict(list)
+    for variant in found:
+        labelled_default = variant.tune in ALIASES and variant.tune not in tunes
+        if labelled_default or not is_misnamed(variant, by_size[variant.size]):
+            tunes[variant.tune].append(variant)
+    prior = learn_prior(found)
+    return [row for name, variants in tunes.items() for row in rows(name, variants, prior)]
 
 
 def main() -> None:
-    usual = {}
-    for name, poems in group_by_tune([poem for poem in load_corpus().poems if poem.kind == CI]).items():
-        shape, count = Counter(tuple(map(len, poem.lines)) for poem in poems).most_common(1)[0]
-        if count >= MIN_POEMS:
-            usual[name] = [poem for poem in poems if tuple(map(len, poem.lines)) == shape]
-    taken = {*usual, *HALVES, *" ".join(ALIASES.values()).split()}
-    lines = ["# name, aliases, then each stanza; docs/verse.md explains the notation"]
-    for name, poems in sorted(usual.items(), key=lambda item: -len(item[1])):
-        found = [alias for alias in corpus_aliases(name, poems) if alias not in taken]
-        taken.update(found)
-        stanzas = derive(name, poems)
-        lines.append("\t".join([name, " ".join(ALIASES.get(name, "").split() + found), *stanzas]))
-        lines += [f"{half}\t\t{stanzas[0]}" for half, whole in HALVES.items() if whole == name]
-    (DATA / "prosody" / "tunes.tsv").write_text("\n".join(lines) + "\n", encoding="utf-8")
-    print(f"{len(lines) - 1} tunes")
+    written = derive(by_tune([poem for poem in load_corpus().poems if poem.kind == CI]))
+    header = "# name, aliases, variant, poems, write or check, then each stanza; docs/verse.md explains the notation"
+    (DATA / "prosody" / "tunes.tsv").write_text("\n".join([header, *written]) + "\n", encoding="utf-8")
+    cells = [row.split("\t") for row in written]
+    for use, wanted in (("to write in", {"write"}), ("in all", {"write", "check"})):
+        names = [row[0] for row in cells if row[4] in wanted]
+        print(f"{len(set(names))} tunes with {len(names)} variants {use}")
 
 
 if __name__ == "__main__":
