@@ -107,9 +107,13 @@ def option(
     return field(default=default, metadata={"option": declared})
 
 
-@cache
 def options_of(owner: Any) -> dict[str, Option]:
     """A dataclass's options, by name. The first type of a union is the option's, and a tuple repeats its type."""
+    return _options_of(owner)
+
+
+@cache
+def _options_of(owner: Any) -> dict[str, Option]:
     hints, found = get_type_hints(owner), {}
     for each in fields(owner):
         if "option" in each.metadata:

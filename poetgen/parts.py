@@ -8,7 +8,7 @@ import traceback
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import ClassVar, TypeVar
+from typing import Any, ClassVar, TypeVar
 
 from poetgen.errors import PoetgenError
 from poetgen.options import as_arguments, options_of
@@ -66,8 +66,9 @@ def register(part: type[P]) -> type[P]:
     return part
 
 
-def registered(kind: type[P]) -> dict[str, type[P]]:
-    parts = [part for part in REGISTRY.values() if issubclass(part, kind)]
+def registered(kind: type) -> dict[str, Any]:
+    """The classes of one kind of part, by name."""
+    parts = [part for part in REGISTRY.values() if kind in part.__mro__]
     return {part.name: part for part in sorted(parts, key=lambda part: part.listed_at)}
 
 

@@ -166,6 +166,18 @@ def test_companions_read_the_same_characters_and_finish_sees_each_lineage(tiny_p
             assert np.log(np.exp(logits).sum(1)) - logits[range(20), tokens] == pytest.approx(costs, abs=1e-3)
 
 
+def test_a_draft_reads_the_bidirectional_models_table_given_what_was_kept(tiny_poet):
+    request = Request(form="line7", rules="none", strategy="mask-predict", rounds=2, z=1)
+    (task,), model = tiny_poet.run([request], explain=True), tiny_poet._bidirectional
+    passes = task.ranked()[0].origin.passes
+    assert [len(each.predicted) for each in passes] == [7, 3]
+    for each in passes:
+        kept = {at: character for at, character in enumerate(each.text) if at not in each.predicted}
+        table = np.exp(model.predict(task.prompt, kept, 1))
+        for at in each.predicted:
+            assert each.confidence[at] == pytest.approx(table[at, model.vocabulary.ids[each.text[at]]], rel=1e-3)
+
+
 def test_a_request_needs_no_torch():
     code = "import sys, poetgen; poetgen.Request(keywords='明月', beam_size=3); print('torch' in sys.modules)"
     assert subprocess.run([sys.executable, "-c", code], capture_output=True, cwd=ROOT).stdout.strip() == b"False"

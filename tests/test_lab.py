@@ -13,7 +13,7 @@ import poetgen
 from poetgen.engines.checksums import save_tensors
 from poetgen.search.gamma import GRID, POLICY_FILE, VARIANTS, feature_count, load_policy
 from poetgen.strategies.beam import BeamSearch
-from poetgen.tools import measures, reinforce
+from poetgen.tools import comparison, measures, reinforce
 from tests.helpers import STRATEGIES
 from tests.tiny import WIDTH
 
@@ -64,6 +64,13 @@ def test_the_subjects_share_is_the_cost_that_the_title_saves(tiny_poet):
     )
 
 
+def test_the_critics_score_is_a_measure_where_there_is_a_critic(tiny_poet, monkeypatch):
+    critic = SimpleNamespace(rate=lambda _, poems: [len(poem.title) + len(poem.lines) for poem in poems])
+    monkeypatch.setattr(comparison, "critic_of", lambda _: critic)
+    ours, real = poetgen.compare("greedy", tiny_poet, form="五绝", title="秋夜")
+    assert ours.measures["critic"].mean == 6 and "critic" in real.measures
+
+
 def test_an_option_goes_to_the_strategy_that_it_defines(cli):
     options = ["--form", "line5", "--requests", 1, "--seed", 0, "--json"]
     top_k, top_p = cli("compare", "--strategy", "top-k,top-p", "--top-k", 1, *options).rows
@@ -110,6 +117,16 @@ def beam_at(position):
     return SimpleNamespace(position=position, cost=np.zeros(1), states=np.ones((1, WIDTH)))
 
 
+def test_only_the_prefix_policy_reads_each_hypothesis():
+    weights = np.zeros((feature_count(WIDTH), len(GRID)))
+    weights[0, 1], weights[1, 2] = 1, 1
+    later = SimpleNamespace(position=10, cost=np.zeros(2), states=np.eye(WIDTH)[:2])
+    for variant in VARIANTS:
+        policy = reinforce.policy(variant, weights)
+        policy(SimpleNamespace(position=0, cost=np.zeros(2), states=np.eye(WIDTH)[[0, 0]]))
+        assert policy(later).tolist() == GRID[[1, 2] if variant == "prefix" else [1, 1]].tolist()
+
+
 def test_policies_without_a_grid_keep_the_one_that_they_were_learned_on(tmp_path):
     weights = np.zeros((feature_count(WIDTH), 8))
     weights[-1, 7] = 1
@@ -119,27 +136,32 @@ def test_policies_without_a_grid_keep_the_one_that_they_were_learned_on(tmp_path
         load_policy(tmp_path, "auto", WIDTH + 1, 20)
 
 
-def learned(poet, monkeypatch, variant, reward):
+def learned(poet, monkeypatch, variant, reward, updates=30):
     """Each step's γ under the policy that a made-up reward teaches."""
-    lab, rng = reinforce.GammaLab(poet, 0, 32), np.random.default_rng(0)
+    lab = reinforce.GammaLab(poet, 0, 32)
 
     def path(gamma):
         return np.array([gamma(beam_at(at))[0] if callable(gamma) else gamma for at in range(20)])
 
-    monkeypatch.setattr(lab, "rewards", lambda _, gammas: np.array([reward(path(each), rng) for each in gammas]))
-    return path(reinforce.policy(variant, lab.learn(variant, 30))).tolist()
+    monkeypatch.setattr(lab, "rewards", lambda _, gammas: np.array([reward(path(each)) for each in gammas]))
+    return path(reinforce.policy(variant, lab.learn(variant, updates))).tolist()
 
 
 def test_reinforce_finds_a_schedule_that_beats_every_fixed_gamma(tiny_poet, monkeypatch):
     best = np.repeat([1.0, 7.0], 10)
-    assert learned(tiny_poet, monkeypatch, "position", lambda path, _: (path == best).mean()) == best.tolist()
+    assert learned(tiny_poet, monkeypatch, "position", lambda path: (path == best).mean()) == best.tolist()
 
 
-def test_a_policy_with_nothing_to_gain_is_the_best_fixed_gamma(tiny_poet, monkeypatch):
-    def noisy(path, rng):
-        return (path == 10).all() + rng.normal(0, 0.3)
+def test_a_policy_starts_as_the_best_fixed_gamma(tiny_poet, monkeypatch):
+    assert learned(tiny_poet, monkeypatch, "prefix", lambda path: (path == 10).mean(), updates=1) == [10] * 20
 
-    assert learned(tiny_poet, monkeypatch, "prefix", noisy) == [10] * 20
+
+@pytest.mark.parametrize(("luck", "kept"), [([1.1, -1], False), ([0.1, 0.05], True)])
+def test_new_weights_are_kept_only_for_a_clear_gain(tiny_poet, monkeypatch, luck, kept):
+    lab = reinforce.GammaLab(tiny_poet, 0, 32)
+    monkeypatch.setattr(lab, "rewards", lambda _, gammas: np.resize(luck if callable(gammas[0]) else 0.0, 32))
+    monkeypatch.setattr(lab, "_gradient", lambda _, weights: np.ones_like(weights))
+    assert lab.learn("auto", 1)[:WIDTH].any() == kept
 
 
 def test_the_reward_is_diversity_less_the_cost_per_character():

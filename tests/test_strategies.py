@@ -9,6 +9,7 @@ import pytest
 
 from poetgen.errors import ConflictError, PoetgenError
 from poetgen.search.selection import lowest, lowest_by
+from poetgen.search.solve import solve
 from poetgen.search.steps import Choice
 from poetgen.search.strategy import Strategy
 from poetgen.strategies.beam import BeamSearch, Greedy
@@ -229,6 +230,22 @@ def test_smc_stays_exact_when_it_resamples_and_estimates_the_chance_of_a_legal_p
         assert np.mean([math.exp(poems[0].details["log_legal"]) for poems in drawn]) == pytest.approx(chance, rel=0.05)
         legal = {each: p for each, p in legal.items() if each[0]}
         chance = sum(legal.values())
+
+
+def test_smc_weighs_by_the_legal_mass_of_the_tempered_model():
+    model = TableModel(3, 1, fixed=[0.5, 0.25, 0.25])
+    (step,) = model.steps(SequentialMonteCarlo(2000, temperature=0.5), [Allow(3, lambda _, token: token < 2)])
+    assert step.choice.details["log_weight"] == pytest.approx(math.log(5 / 6))
+    assert step.choice.token.mean() == pytest.approx(1 / 5, abs=0.03)
+
+
+@each_model
+def test_a_beam_with_an_end_token_stops_only_when_it_cannot_improve(model):
+    search = model.search(BeamSearch(2))
+    search.end = model.sequences()[0][0]
+    ((_, ending),) = solve(model.decoder, [search])
+    ended = sorted(poem.cost for poem in ending.candidates(search.end) if poem.pooled)
+    assert ended and (not ending.cut_short or ending.steps[-1].cost.min() >= ended[1] - 1e-6)
 
 
 def test_smc_resamples_only_when_the_effective_size_falls_below_half():

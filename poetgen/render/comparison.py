@@ -17,13 +17,14 @@ from poetgen.tools.measures import Estimate
 
 # name -> header, scale, decimals
 MEASURES = {
-    "cost": ("cost /\nchar", 1, 2),
-    "subject": ("subject\n%", 100, 0),
+    "cost": ("cost\n/char", 1, 2),
+    "critic": ("critic\n1-10", 1, 1),
+    "subject": ("subj\n%", 100, 0),
     "distinct_1": ("dist-1\n%", 100, 0),
     "distinct_2": ("dist-2\n%", 100, 0),
     "overlap": ("overlap\n%", 100, 0),
     "shared_prefix": ("prefix\n%", 100, 0),
-    "copied": ("copied\n%", 100, 0),
+    "copied": ("copy\n%", 100, 0),
     "regular": ("regular\n%", 100, 0),
     "seconds": ("time\nms", 1000, 0),
 }

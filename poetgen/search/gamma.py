@@ -1,7 +1,7 @@
 """A learned diversity rate for diverse beam search: π(γ | h) = softmax(h · h_γ) over a grid of γ (Li et al. 2016)."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
 
 import numpy as np
@@ -42,6 +42,7 @@ class GammaPolicy:
     grid: Floats
     length: int  # of the poem
     choose: Choose = _likeliest
+    _last_phase: int = field(default=0, init=False)
 
     def __call__(self, beam: Beam) -> Floats:
         if beam.position == 0:

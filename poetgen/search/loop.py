@@ -88,14 +88,13 @@ def _choose(search: Search, beam: Beam, legal: Mask) -> Step:
     if not legal[parent, token][chosen].all():
         raise PoetgenError(f"The strategy {search.strategy.name} chose a masked token. Give such a row the key inf.")
     choice.kept = choice.kept if search.explain else None  # [B, V] for every step is too much to hold unasked
+    terms = {name: sums[parent] for name, sums in beam.terms.items()}
+    terms |= {name: terms.get(name, 0) + added for name, added in choice.terms.items()}
     return Step(
         tokens=np.column_stack([beam.tokens[parent], token]),
         cost=np.where(chosen, beam.cost[parent] - beam.logp[parent, token], np.inf),
         choice=choice,
-        terms={
-            name: (beam.terms[name][parent] if name in beam.terms else 0) + choice.terms.get(name, 0)
-            for name in beam.terms | choice.terms
-        },
+        terms=terms,
         states=beam.states[parent] if search.strategy.keeps_states else None,
         pushed_out_cost=beam.cost[out.parent] - beam.logp[out.parent, out.token] if out else None,
     )

@@ -164,7 +164,8 @@ class Ending:
 
     def along(self, read: Callable[[Step], Any]) -> NDArray[Any]:
         """[B, N, …]: a figure of each step, [B, …], followed back through every final slot's ancestors."""
-        slots, figures = np.arange(len(self.steps[-1].cost)), []
+        slots: Ints = np.arange(len(self.steps[-1].cost))
+        figures = []
         for step in reversed(self.steps):
             figures.append(read(step)[slots])
             slots = step.choice.parent[slots]

@@ -8,7 +8,7 @@ DEFAULT_FOR_TEXT = "top-p"  # under --form free
 
 
 def strategies() -> dict[str, type[Strategy]]:
-    return registered(Strategy)  # type: ignore[type-abstract]
+    return registered(Strategy)
 
 
 import_all(__name__, __path__)

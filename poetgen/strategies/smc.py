@@ -42,7 +42,8 @@ class SequentialMonteCarlo(Strategy):
         share = np.exp(log_weight - total)
         log_mean = np.full(self.beam_size, total - np.log(self.beam_size))  # estimates ln p(a legal poem)
 
-        ess, parent = 1 / np.square(share).sum(), np.arange(self.beam_size)
+        parent: Ints = np.arange(self.beam_size)
+        ess = 1 / np.square(share).sum()
         if ess < self.beam_size / 2:
             parent, log_weight = _resample(share, search.rng), log_mean
         token = draw(np.exp(masked[parent] - np.where(np.isfinite(kept), kept, 0)[parent, None]), search.rng)

@@ -2,12 +2,16 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
+from typing import cast
 
 from poetgen.corpus.cleaning import clean
 from poetgen.corpus.readers import read_entries
+from poetgen.corpus.records import CleanPoem
+from poetgen.critic.critic import critic_of
+from poetgen.engines.interface import Engine
 from poetgen.engines.prompt import interleave
 from poetgen.errors import PoetgenError
 from poetgen.paths import DATA
@@ -32,19 +36,18 @@ def compare_all(
         suffix = f" ({model})" if len(poets) > 1 else ""
         for contender in contenders:
             poet.run([replace(contender.specs[0], n=1)])  # the first use of a strategy builds tables
-            rows, shown = [], []
+            rows: list[Figures] = []
+            shown: list[str] = []
             for spec in contender.specs:
                 began = time.perf_counter()
                 task = _run(poet, spec)
                 rows.append({"seconds": time.perf_counter() - began} | _measure(task))
-                shown.append([task.poem(draw).text for draw in task.draws] if not shown else [])
+                shown = shown or [task.poem(draw).text for draw in task.draws]
                 done += 1
                 if report:
                     report(contender.name + suffix, done, total)
             name = contender.name + suffix
-            outcomes.append(
-                Outcome(name, contender.strategy, len(rows), _means(rows), shown[0], contender.swept, model)
-            )
+            outcomes.append(Outcome(name, contender.strategy, len(rows), _means(rows), shown, contender.swept, model))
         if real := _real_poems(poet, contenders[0].specs[0]):
             outcomes.append(replace(real, name=real.name + suffix, model=model))
     return outcomes
@@ -62,8 +65,8 @@ def _measure(task: Task) -> Figures:
     """Of the raw draws: dropping the repeats first would hide what a strategy lacks in diversity."""
     spec, model, index = task.spec, task.model, task.model.lines
     if spec.free:  # a token counts as a character
-        texts = [["".join(map(chr, draw.tokens))] for draw in task.draws]
-        return {"cost": fmean(draw.cost / len(draw.tokens) for draw in task.draws)} | _diversity(texts)
+        spelled = [["".join(map(chr, draw.tokens))] for draw in task.draws]
+        return {"cost": fmean(draw.cost / len(draw.tokens) for draw in task.draws)} | _diversity(spelled)
     poems = [spec.form.split(task.spell(draw.tokens)) for draw in task.draws]
     cost = sum(draw.cost for draw in task.draws)
     figures = {
@@ -75,7 +78,15 @@ def _measure(task: Task) -> Figures:
     if untold != task.glue:
         readings = model.score([interleave(untold, draw.tokens) for draw in task.draws])
         figures["subject"] = 1 - cost / sum(float(reading.costs.sum()) for reading in readings)
-    return figures | _diversity(poems)
+    told = CleanPoem("", spec.form.kind, title=task.prompt.title, tune=spec.form.tune, occasion=task.prompt.occasion)
+    texts = ["".join(line + mark for line, mark in zip(lines, spec.form.marks, strict=True)) for lines in poems]
+    rated = _rating(model, [told._replace(text=text) for text in texts])
+    return figures | rated | _diversity(poems)
+
+
+def _rating(model: Engine, poems: list[CleanPoem]) -> Figures:
+    critic = critic_of(cast(Hashable, model))
+    return {"critic": fmean(critic.rate(model, poems))} if critic else {}
 
 
 def _diversity(poems: Sequence[measures.Lines]) -> Figures:
@@ -109,5 +120,6 @@ def _real_poems(poet: Poet, spec: Spec) -> Outcome | None:
         chosen = [poem.lines for poem in poems[start : start + size]]
         cost = fmean(score.cost / max(1, score.chars) for score in scores[start : start + size])
         regular = fmean(check(lines, "standard", spec.book).regular for lines in chosen)
-        rows.append({"cost": cost, "regular": regular} | _diversity(chosen))
+        rated = _rating(poet.model, poems[start : start + size])
+        rows.append({"cost": cost, "regular": regular} | rated | _diversity(chosen))
     return Outcome("real poems", "real poems", len(rows), _means(rows), [poem.text for poem in poems[:size]])
