@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
-from functools import cache
+from functools import cache, lru_cache
 
 import numpy as np
 
@@ -12,13 +12,14 @@ from poetgen.scorers.base import Scorer, Term
 from poetgen.search.steps import Beam
 from poetgen.search.strategy import Search
 
-_MEMORY = 28  # characters; a longer poem may move on
-Scene = dict[str, frozenset[str]]  # aspect -> the values that are still possible
+_MEMORY = 3  # lines; a longer poem may move on
+Needs = dict[str, frozenset[str]]  # aspect -> the values that a word allows
+Scene = frozenset[tuple[str, frozenset[str]]]  # the same, for the values that are still possible
 
 
 @cache
-def _words() -> dict[str, Scene]:
-    words: dict[str, Scene] = defaultdict(dict)
+def _words() -> dict[str, Needs]:
+    words: dict[str, Needs] = defaultdict(dict)
     for row in (DATA / "words" / "scenery.tsv").read_text(encoding="utf-8").splitlines():
         if not row.startswith("#"):
             aspect, values, listed = row.split("\t")
@@ -27,24 +28,31 @@ def _words() -> dict[str, Scene]:
     return dict(words)
 
 
-def scene_of(text: str) -> Scene:
+@lru_cache(maxsize=4096)
+def _scene_after(given: Scene, text: str) -> Scene:
     """Where the text clashes with itself, the earlier word holds."""
-    scene: Scene = {}
-    words = _words()
-    for start in range(len(text)):
-        for aspect, values in (words.get(text[start : start + 2]) or words.get(text[start], {})).items():
-            scene[aspect] = scene.get(aspect, values) & values or scene[aspect]
-    return scene
+    if not text:
+        return given
+    scene = _scene_after(given, text[:-1])
+    needs = _words().get(text[-2:]) or _words().get(text[-1])
+    if not needs:
+        return scene
+    narrowed = dict(scene)
+    for aspect, values in needs.items():
+        narrowed[aspect] = narrowed.get(aspect, values) & values or narrowed[aspect]
+    return frozenset(narrowed.items())
+
+
+@lru_cache(maxsize=4096)
+def _clashing(scene: Scene, before: str) -> str:
+    """The characters that clash by themselves, or as a word with the one before."""
+    return "".join(word[-1] for word in _clashing_words(scene) if word[:-1] in ("", before))
 
 
 @cache
-def _clashing(scene: frozenset[tuple[str, frozenset[str]]]) -> dict[str, str]:
-    """A word's first character, or nothing for a word of one -> the characters that complete a word that clashes."""
-    endings: dict[str, str] = defaultdict(str)
-    for word, needs in _words().items():
-        if any(values.isdisjoint(needs.get(aspect, values)) for aspect, values in scene):
-            endings[word[:-1]] += word[-1]
-    return dict(endings)
+def _clashing_words(scene: Scene) -> list[str]:
+    words = _words().items()
+    return [word for word, needs in words if any(values.isdisjoint(needs.get(key, values)) for key, values in scene)]
 
 
 @dataclass(frozen=True)
@@ -56,18 +64,19 @@ class Scenery(Scorer):
     name = "scenery"
 
     def start(self, search: Search) -> Term:
-        alphabet, prompt, places = search.alphabet, search.prompt, search.spec.form.places
-        given = scene_of(prompt.title)
+        alphabet, prompt, form = search.alphabet, search.prompt, search.spec.form
+        given = _scene_after(frozenset(), prompt.title)
         if prompt.occasion in ("春", "夏", "秋", "冬"):
-            given.setdefault("season", frozenset(prompt.occasion))
+            given = _scene_after(given, prompt.occasion + "日")
+        openers = {word[0] for word in _words()}
 
         def term(beam: Beam) -> Floats:
+            line, column = form.places[beam.position]
             merit = np.zeros_like(beam.logp)
-            for row, tokens in enumerate(beam.tokens[:, -_MEMORY:].tolist()):
+            for row, tokens in enumerate(beam.tokens[:, form.starts[max(0, line - _MEMORY)] :].tolist()):
                 text = "".join([alphabet.characters[token] for token in tokens])
-                endings = _clashing(frozenset((scene_of(text) | given).items()))
-                barred = endings.get("", "") + (endings.get(text[-1], "") if text and places[beam.position][1] else "")
-                merit[row, [alphabet.ids[character] for character in barred if character in alphabet.ids]] = -self.weight
+                barred = _clashing(_scene_after(given, text), text[-1] if column and text[-1:] in openers else "")
+                merit[row, [alphabet.ids[each] for each in barred if each in alphabet.ids]] = -self.weight
             return merit
 
         return term
