@@ -10,6 +10,7 @@ from poetgen.corpus.records import CleanPoem
 from poetgen.engines.interface import Engine, Floats, Reading
 from poetgen.engines.scoring import encode, form_prompt
 
+FIGURES = 37  # single figures, which come first; the rest are means of two layers' states
 _CHUNK = 256  # poems whose hidden states are held at once
 _LONGEST_TITLE = 12
 
@@ -47,8 +48,3 @@ def _of_poem(poem: CleanPoem, titled: Reading, bare: Reading) -> Floats:
         figures += [by_line[0], by_line[-1], by_line.max(), by_line.min(), costs[ends].mean(), costs[ends].max()]
     states = np.hstack([titled.middle / np.linalg.norm(titled.middle, axis=1, keepdims=True), titled.last])
     return np.concatenate([figures, states.mean(0), states[ends].mean(0), states[closing].mean(0)])
-
-
-def figure_count(total: int, width: int) -> int:
-    """The features that are single figures come first, and then three means of two layers' states."""
-    return total - 6 * width
