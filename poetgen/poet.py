@@ -9,6 +9,7 @@ from typing import Any, cast
 from poetgen.constraints.alphabet import Alphabet
 from poetgen.corpus.cleaning import clean
 from poetgen.corpus.records import CleanPoem, Entry
+from poetgen.critic.critic import critic_of
 from poetgen.engines.bidirectional import BidirectionalModel
 from poetgen.engines.interface import PRECISIONS, Engine, Precision
 from poetgen.engines.loading import load_bidirectional, load_engine
@@ -94,10 +95,19 @@ class Poet:
         carry_out(started, self.model, lambda: self._bidirectional, self.precision)
         return tasks
 
-    def score(self, poems: Poem | str | Iterable[Poem | CleanPoem | str], style: str = "") -> list[Score]:
-        """A score for each poem or text, given the form alone, or the form and a style."""
+    def score(
+        self, poems: Poem | str | Iterable[Poem | CleanPoem | str], style: str = "", critic: bool = True
+    ) -> list[Score]:
+        """Each one's cost given the form alone, or the form and a style. The critic reads the title too."""
         given = [poems] if isinstance(poems, Poem | CleanPoem | str) else poems
-        return score_poems(self.model, list(map(_cleaned, given)), find_style(style, self.styles))
+        cleaned = list(map(_cleaned, given))
+        scores = score_poems(self.model, cleaned, find_style(style, self.styles))
+        if critic and (judge := critic_of(self.model)):
+            return [
+                replace(each, critic=rating)
+                for each, rating in zip(scores, judge.rate(self.model, cleaned), strict=True)
+            ]
+        return scores
 
     def _task(self, request: Request | Spec | PoetgenError, explain: bool) -> Task | PoetgenError:
         if isinstance(request, PoetgenError):
@@ -136,4 +146,4 @@ def _cleaned(poem: Poem | CleanPoem | str) -> CleanPoem:
     if not isinstance(poem, Poem):
         raise PoetgenError(f"score takes poems and strings, not {poem!r}.")
     form = named_form(poem.form)
-    return clean(Entry(poem.text, "the poem", tune=form.tune if form else ""))
+    return clean(Entry(poem.text, "the poem", poem.title, tune=form.tune if form else ""))

@@ -25,7 +25,7 @@ def score(
     as_json: Json = False,
     **options: Any,
 ) -> None:
-    """Each poem's cost in nats, and the perplexity, given the form alone."""
+    """Each poem's cost in nats given the form alone, the critic's score from 1 to 10, and the perplexity."""
     if held_out and source:
         raise PoetgenError("Give poems or --held-out, not both.")
     poems, errors = (_held_out(held_out), []) if held_out else _given(source, encoding)
@@ -33,12 +33,13 @@ def score(
         terminal.say_error(error)
     if not poems and errors:
         raise typer.Exit(2)
-    scores = load_poet(options).score(poems, style or "")
+    scores = load_poet(options).score(poems, style or "", critic=as_json or not held_out)
     for poem, result in zip(poems, scores, strict=True):
         if as_json:
             terminal.emit_json({"lines": poem.lines, **vars(result)})
         elif not held_out:
-            row = f"{result.cost:7.2f}  {result.cost / max(1, result.chars):.2f} a character  {poem.text}"
+            rating = "" if result.critic is None else f"  critic {result.critic:.1f}"
+            row = f"{result.cost:7.2f}  {result.cost / max(1, result.chars):.2f} a character{rating}  {poem.text}"
             terminal.emit(f"{row}  ({result.unknown} unknown, not scored)" if result.unknown else row)
     show = terminal.say if as_json else terminal.emit
     for row in _by_form(poems, scores) if held_out else [_summary(scores)]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
 from pathlib import Path
 
 import numpy as np
@@ -29,7 +28,6 @@ class Critic:
         save_tensors(folder / CRITIC_FILE, {"weights": self.weights.astype(np.float32), "bias": np.array([self.bias])})
 
 
-@lru_cache(maxsize=4)
 def critic_of(engine: Engine) -> Critic | None:
     """None unless `poetgen learn-critic` has fitted one to this model."""
     if engine.vocabulary is None or engine.folder is None or not (path := engine.folder / CRITIC_FILE).is_file():

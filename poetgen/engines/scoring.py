@@ -22,6 +22,7 @@ class Score:
     cost: float
     chars: int
     unknown: int  # characters outside the vocabulary: read as <unk>, and not scored
+    critic: float | None = None  # from 1 to 10, if the model has a critic
 
 
 def form_prompt(poem: CleanPoem, style: str = "") -> Prompt:

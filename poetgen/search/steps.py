@@ -77,10 +77,10 @@ class Choice:
     @classmethod
     def of_groups(cls, groups: list["Choice"], size: int) -> "Choice":
         """Each group's choice in a block of `size` slots."""
-        return cls._joined([group.padded(size, number * size) for number, group in enumerate(groups)])
+        return cls.joined([group.padded(size, number * size) for number, group in enumerate(groups)])
 
     @classmethod
-    def _joined(cls, parts: list["Choice"]) -> "Choice":
+    def joined(cls, parts: list["Choice"]) -> "Choice":
         def join(tables: list[Columns]) -> Columns:
             return {name: np.concatenate([table[name] for table in tables]) for name in tables[0]}
 
@@ -93,7 +93,7 @@ class Choice:
             details=join([part.details for part in parts]),
             working=join([part.working for part in parts]),
             terms=join([part.terms for part in parts]),
-            pushed_out=cls._joined(pushed_out) if pushed_out else None,
+            pushed_out=cls.joined(pushed_out) if pushed_out else None,
         )
 
 

@@ -60,7 +60,7 @@ class Guided(Strategy):
             row, token = lowest(members + (self.diversity * taken - noise[group]), len(members))
             np.add.at(taken, token, 1)
             groups.append(_extended(beam, tables, start + row, token, group).padded(len(members), start))
-        return Choice._joined(groups)
+        return Choice.joined(groups)
 
 
 def _extended(beam: Beam, tables: dict[str, Floats], parent: Ints, token: Ints, group: int) -> Choice:

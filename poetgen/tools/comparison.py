@@ -2,10 +2,9 @@
 
 import time
 from collections import defaultdict
-from collections.abc import Callable, Hashable, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from statistics import fmean
-from typing import cast
 
 from poetgen.corpus.cleaning import clean
 from poetgen.corpus.readers import read_entries
@@ -85,7 +84,7 @@ def _measure(task: Task) -> Figures:
 
 
 def _rating(model: Engine, poems: list[CleanPoem]) -> Figures:
-    critic = critic_of(cast(Hashable, model))
+    critic = critic_of(model)
     return {"critic": fmean(critic.rate(model, poems))} if critic else {}
 
 
