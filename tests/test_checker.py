@@ -1,9 +1,14 @@
+import json
+from itertools import permutations
+
 import pytest
 
+from poetgen.paths import DATA
 from poetgen.text.verse import parse_verse
 from poetgen.verse.books import find_book
 from poetgen.verse.checker import check
 from poetgen.verse.forms import find_form, tunes
+from poetgen.verse.parallelism import unanswered
 from tests.helpers import SPRING_VIEW, STORK_TOWER, WHITE_EMPEROR, process
 
 QINGMING = "清明时节雨纷纷，路上行人欲断魂。借问酒家何处有，牧童遥指杏花村。"
@@ -150,3 +155,158 @@ def test_rhymes_and_forms(cli, tmp_path):
     (tmp_path / "own.yaml").write_text(cli("forms", "忆秦娥", "--yaml").out, encoding="utf-8")
     own, shipped = find_form(str(tmp_path / "own.yaml")), find_form("忆秦娥")
     assert (own.tones, own.rhymes, own.echoes) == (shipped.tones.upper(), shipped.rhymes, shipped.echoes)
+
+
+TUNES = {
+    "声声慢": "寻寻觅觅，冷冷清清，凄凄惨惨戚戚。乍暖还寒时候，最难将息。三杯两盏淡酒，怎敌他、晚来风急？"
+    "雁过也，正伤心，却是旧时相识。满地黄花堆积。憔悴损，如今有谁堪摘？守着窗儿，独自怎生得黑？"
+    "梧桐更兼细雨，到黄昏、点点滴滴。这次第，怎一个愁字了得！",
+    "临江仙": "梦后楼台高锁，酒醒帘幕低垂。去年春恨却来时。落花人独立，微雨燕双飞。"
+    "记得小蘋初见，两重心字罗衣。琵琶弦上说相思。当时明月在，曾照彩云归。",
+    "念奴娇": "大江东去，浪淘尽，千古风流人物。故垒西边，人道是，三国周郎赤壁。乱石穿空，惊涛拍岸，卷起千堆雪。"
+    "江山如画，一时多少豪杰。遥想公瑾当年，小乔初嫁了，雄姿英发。羽扇纶巾，谈笑间，樯橹灰飞烟灭。"
+    "故国神游，多情应笑我，早生华发。人生如梦，一尊还酹江月。",
+    "钗头凤": "红酥手，黄縢酒，满城春色宫墙柳。东风恶，欢情薄。一怀愁绪，几年离索。错错错。"
+    "春如旧，人空瘦，泪痕红浥鲛绡透。桃花落，闲池阁。山盟虽在，锦书难托。莫、莫、莫！",
+    "生查子": "去年元夜时，花市灯如昼。月上柳梢头，人约黄昏后。今年元夜时，月与灯依旧。不见去年人，泪湿春衫袖。",
+    "渔歌子": "西塞山前白鹭飞，桃花流水鳜鱼肥。青箬笠，绿蓑衣，斜风细雨不须归。",
+    "天净沙": "枯藤老树昏鸦，小桥流水人家，古道西风瘦马。夕阳西下，断肠人在天涯。",
+}
+
+
+@pytest.mark.parametrize("tune", TUNES)
+def test_a_tune_is_named_from_the_text_and_keeps_the_writers_lines(tune):
+    verdict = judge(TUNES[tune])
+    assert (verdict.form, verdict.faults) == (tune, [])
+    assert verdict.lines == list(parse_verse(TUNES[tune]).lines)
+
+
+def test_a_variant_is_named_and_can_be_demanded(cli):
+    verdict = judge(TUNES["临江仙"])
+    assert verdict.variant and verdict.variant != find_form("临江仙").variant
+    assert cli("check", TUNES["临江仙"], "--form", "临江仙").status == 0
+    assert cli("check", TUNES["临江仙"], "--form", "临江仙", "--variant", "1").status == 1
+
+
+def test_the_rhymes_that_song_poets_merged_are_standard_but_not_strict():
+    assert judge(TUNES["念奴娇"]).has_note("邻韵") and judge(TUNES["念奴娇"], "strict").has_fault("出韵")
+
+
+@pytest.mark.parametrize("title", ["登鹳雀楼", "登高", "省试湘灵鼓瑟", "浣溪沙", "如梦令"])
+def test_any_one_character_dropped_or_added_is_one_fault_on_its_line(title):
+    whole = judge(REGULAR[title])
+    for number, line in enumerate(whole.lines):
+        for slipped in (line[1:], line[:-1], line + "山"):
+            verdict = check([*whole.lines[:number], slipped, *whole.lines[number + 1 :]])
+            assert (verdict.form, [fault[:2] for fault in verdict.faults]) == (whole.form, [("句式", number + 1)])
+
+
+def test_the_other_lines_are_judged_around_a_short_one():
+    verdict = judge(SPRING_VIEW.replace("鸟惊心", "鸟心").replace("万金", "万钱"))
+    assert [fault[:2] for fault in verdict.faults] == [("句式", 4), ("出韵", 6)]
+    assert [fault.line for fault in judge(STORK_TOWER, "standard", None, find_form("七绝")).faults] == [1, 2, 3, 4]
+
+
+@pytest.mark.parametrize(
+    "text", ["关关雎鸠，在河之洲。窈窕淑女，君子好逑。", STORK_TOWER[:18], "前不见古人，后不见来者。念天地之悠悠，独怆然而涕下。"]
+)
+def test_an_unknown_shape_is_called_unknown(text):
+    verdict = judge(text)
+    assert verdict.form is None and [fault.rule for fault in verdict.faults] == ["未知"]
+
+
+def test_a_poem_with_gaps_is_checked_as_far_as_it_goes(cli):
+    assert "regular as far as it goes" in cli("check", "白日依山尽，黄河□海□。欲穷千里目，更上一层□。").out
+    (row,) = cli("check", "白日依山尽，黄河□海流。欲穷千里目，更上一层台。", "--json").rows
+    assert [fault["rule"] for fault in row["faults"]] == ["出韵"] and row["notes"][0]["rule"] == "缺字"
+
+
+def test_json_has_a_row_for_every_poem(cli, tmp_path):
+    rows = [{"text": STORK_TOWER}, {"error": "no poem"}, {"text": "白日abc依山尽"}, {"text": WHITE_EMPEROR}]
+    (tmp_path / "poems.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    result = cli("check", tmp_path / "poems.jsonl", "--json")
+    assert [(row["regular"], "error" in row) for row in result.rows] == [(1, 0), (0, 1), (0, 1), (1, 0)]
+    assert result.status == 2 and set(result.rows[0]) < set(result.rows[1])
+
+
+def test_a_poem_of_a_thousand_couplets():
+    verdict = judge(STORK_TOWER * 500)
+    assert verdict.form == "五排" and {fault.rule for fault in verdict.faults} == {"重韵"}
+
+
+@pytest.mark.parametrize(
+    ("text", "book", "found"),
+    [
+        ("梦魂应到长安天", "中华新韵", [("三平尾", 1, 5)]),
+        ("家和万事兴", "平水韵", []),
+        ("秋风吹落叶，独自上高楼。想起家乡事，心中十分愁。", "平水韵", [("平仄", 4, 4)]),
+    ],
+)
+def test_the_word_settles_the_tone(text, book, found):
+    assert [fault[:3] for fault in judge(text, "standard", find_book(book)).faults] == found
+
+
+@pytest.mark.parametrize(
+    ("text", "form", "found"),
+    [
+        ("书山有路勤为径，学海无涯苦作舟", "couplet7", []),
+        ("风声雨声读书声，声声入耳；家事国事天下事，事事关心", "对联", []),
+        ("天增岁月人增寿，春满乾坤福满门。四季平安", "春联", []),
+        ("春回大地，福满人间", "对联", []),
+        ("春回大地，春满人间", "对联", [("重字", 2, 1)]),
+        ("春回大地，花开人间", "对联", [("平仄", 2, 2)]),
+        ("风吹柳岸风初定，月照花溪水自流", "couplet7", [("重字", 2, 5)]),
+        ("春满乾坤福满门，天增岁月人增寿", "couplet7", [("落脚", 1, 7)]),
+        ("春回大地，福满人间乐；日照神州，花开天下", "对联", None),
+        ("柳叶鸣蜩绿暗，荷花落日红酣。三十六陂春水，白头想见江南。", "六绝", []),
+        ("柳叶鸣蜩绿暗，荷花落日红酣。三十六陂春水，白头想见江东。", "六绝", [("出韵", 4, 6)]),
+    ],
+)
+def test_couplets_and_six_character_verse(text, form, found):
+    verdict = judge(text)
+    assert verdict.form == form
+    assert verdict.has_fault("句式") if found is None else [fault[:3] for fault in verdict.faults] == found
+
+
+def test_two_rhymed_lines_open_a_poem_but_are_no_couplet():
+    assert judge(WHITE_EMPEROR[:16]).regular
+    assert not judge(WHITE_EMPEROR[:16], "standard", None, find_form("对联")).regular
+
+
+def test_parallelism_is_a_note_that_names_the_pairs():
+    verdict = judge("书山有路勤为径，我想明天去上班")
+    (note,) = verdict.notes
+    assert verdict.regular and note.rule == "对仗" and "山/想" in note.message
+    assert not any(judge(REGULAR[title]).has_note("对仗") for title in ("春望", "登高", "早发白帝城"))
+    swapped = judge(SPRING_VIEW.replace("烽火连三月", "不道今何在"))
+    assert [note.line for note in swapped.notes if note.rule == "对仗"] == [6]
+
+
+def test_real_couplets_pass_and_chance_pairs_do_not():
+    rows = (DATA / "held_out_sample.txt").read_text(encoding="utf-8").splitlines()
+    octaves = [lines for row in rows if len(lines := parse_verse(row).lines) == 8]
+    real = [lines[at : at + 2] for lines in octaves for at in (2, 4)]
+    chance = [(a, b) for (a, _), (_, b) in permutations(real, 2) if len(a) == len(b)]
+    assert sum(not unanswered(*pair) for pair in real) > 0.85 * len(real)
+    assert sum(bool(unanswered(*pair)) for pair in chance) > 0.8 * len(chance)
+
+
+def test_repeated_characters_are_noted_but_reduplication_is_not():
+    assert [note[:3] for note in judge(STORK_TOWER.replace("千里", "山里")).notes] == [("重字", 3, 3)]
+    assert not judge(REGULAR["登高"]).has_note("重字")
+
+
+def test_licences_and_old_style_verse_have_their_names():
+    broken, old = judge(IRREGULAR["送元二使安西"][0]), judge(IRREGULAR["江雪"][0])
+    assert (broken.form, broken.variant, old.form, old.variant) == ("七绝", "折腰体", "五古", "古绝")
+    assert "邻韵" in judge("白日依山尽，黄河入海东。欲穷千里目，更上一层峰。").faults[0].message
+
+
+def test_old_style_verse_is_judged_by_its_own_rules_on_request():
+    def found(text, level="standard"):
+        return [fault[:2] for fault in judge(text, level, None, find_form("五古")).faults]
+
+    snow = IRREGULAR["江雪"][0]
+    assert found(snow) == found(snow + "床前明月光，疑是地上霜。举头望明月，低头思故乡。") == []
+    assert found(snow.replace("江雪", "江水")) == [("出韵", 4)]
+    assert found(snow.replace("江雪", "江月")) == [] and found(snow.replace("江雪", "江月"), "strict") == [("出韵", 4)]

@@ -19,7 +19,7 @@ _FEWEST = 4  # leads in one tone; with fewer, the other rules could leave none
 
 
 @cache
-def _leads() -> dict[str, str]:
+def leads() -> dict[str, str]:
     """For each character, those that come before it more often than chance would have them: 青山, but not 人山."""
     counts = pair_counts()
     firsts: Counter[str] = Counter()
@@ -27,12 +27,12 @@ def _leads() -> dict[str, str]:
     for pair, count in counts.items():
         firsts[pair[0]] += count
         seconds[pair[1]] += count
-    leads: dict[str, str] = defaultdict(str)
+    found: dict[str, str] = defaultdict(str)
     total = firsts.total()
     for pair, count in counts.items():
         if count * total >= _LIFT * firsts[pair[0]] * seconds[pair[1]]:
-            leads[pair[1]] += pair[0]
-    return dict(leads)
+            found[pair[1]] += pair[0]
+    return dict(found)
 
 
 class LeadIn:
@@ -53,7 +53,7 @@ class LeadIn:
             end = form.end(line)
             if length > 1 and end in fixed and end - 1 not in fixed and end - 1 not in echoes:
                 mask = np.zeros(alphabet.size, bool)
-                mask[[alphabet.ids[each] for each in _leads().get(fixed[end], "") if each in unused]] = True
+                mask[[alphabet.ids[each] for each in leads().get(fixed[end], "") if each in unused]] = True
                 for tone in (LEVEL, OBLIQUE):
                     if (mask & (sounds.tones == tone)).sum() < _FEWEST:
                         mask |= sounds.tones == tone

@@ -146,8 +146,8 @@ def _assemble(
         constraints.append(Originality(form, alphabet, lines, fixed, echoes, keyword_tokens))
     bound = {*echoes, *(slot for group in groups for slot in group.slots)}
     if ruled and form.borrowed_rhymes:
-        constraints.append(leads := LeadIn(form, alphabet, sounds, fixed, echoes, keyword_tokens))
-        bound |= leads.masks.keys()
+        constraints.append(lead_in := LeadIn(form, alphabet, sounds, fixed, echoes, keyword_tokens))
+        bound |= lead_in.masks.keys()
     if ruled and form.keeps_parallel and form.parallel:
         constraints.append(Parallel(form, alphabet, tokens, bound, keyword_tokens))
     if words:
