@@ -189,7 +189,8 @@ def test_a_variant_is_named_and_can_be_demanded(cli):
 
 
 def test_the_rhymes_that_song_poets_merged_are_standard_but_not_strict():
-    assert judge(TUNES["念奴娇"]).has_note("邻韵") and judge(TUNES["念奴娇"], "strict").has_fault("出韵")
+    text = "西塞山前白鹭鸣，桃花流水鳜鱼生。青箬笠，绿蓑轻，斜风细雨不须春。"
+    assert judge(text).regular and judge(text).has_note("邻韵") and judge(text, "strict").has_fault("出韵")
 
 
 @pytest.mark.parametrize("title", ["登鹳雀楼", "登高", "省试湘灵鼓瑟", "浣溪沙", "如梦令"])
@@ -208,7 +209,12 @@ def test_the_other_lines_are_judged_around_a_short_one():
 
 
 @pytest.mark.parametrize(
-    "text", ["关关雎鸠，在河之洲。窈窕淑女，君子好逑。", STORK_TOWER[:18], "前不见古人，后不见来者。念天地之悠悠，独怆然而涕下。"]
+    "text",
+    [
+        "关关雎鸠，在河之洲。窈窕淑女，君子好逑。",
+        STORK_TOWER[:18],
+        "前不见古人，后不见来者。念天地之悠悠，独怆然而涕下。",
+    ],
 )
 def test_an_unknown_shape_is_called_unknown(text):
     verdict = judge(text)

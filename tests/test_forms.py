@@ -1,6 +1,7 @@
 """The forms beyond 绝句 and 律诗: from the request to the poem, and back through the checker."""
 
 import random
+import re
 from itertools import product
 
 import numpy as np
@@ -20,7 +21,7 @@ from poetgen.verse.meter import meter_of
 from poetgen.verse.notation import write_stanzas
 from poetgen.verse.parallelism import unanswered
 from poetgen.verse.shapes import regulated
-from tests.helpers import SPRING_VIEW, STORK_TOWER, STRATEGIES, WHITE_EMPEROR, faults, repeated
+from tests.helpers import SPRING_VIEW, STORK_TOWER, STRATEGIES, WHITE_EMPEROR, faults
 
 SHAPES = {
     "五排": ({"lines": 10}, (5,) * 10),
@@ -47,7 +48,7 @@ def test_each_form_under_every_strategy(tiny_poet, strategy):
     for form, (options, shape) in SHAPES.items():
         (poem,) = tiny_poet.generate(form=form, seed=0, **quick(strategy), **options)
         assert (poem.form, lengths(poem)) == (form, shape)
-        assert faults(poem) == [] and not repeated(poem), poem.text
+        assert faults(poem) == [] and not re.search(r"(\w).+\1", poem.text, re.DOTALL), poem.text
 
 
 def test_a_long_poem_needs_no_more_options_than_a_short_one():
@@ -97,7 +98,9 @@ def test_a_given_line_is_answered_in_its_own_shape(tiny_poet, line, is_upper):
         upper, lower = poem.lines[: len(given)], poem.lines[len(given) :]
         own, answer = map("".join, (upper, lower) if is_upper else (lower, upper))
         assert own == "".join(given) and list(map(len, upper)) == list(map(len, lower))
-        assert ("P" if is_upper else "Z") in find_book("平水韵").tones_in_line((lower if is_upper else upper)[-1])[-1][0]
+        assert ("P" if is_upper else "Z") in find_book("平水韵").tones_in_line((lower if is_upper else upper)[-1])[-1][
+            0
+        ]
         assert [answer.index(each) for each in answer] == [own.index(each) for each in own]
         assert not set(own) & set(answer)
 

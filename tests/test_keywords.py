@@ -34,8 +34,8 @@ def solvable_request(verdict, rng):
 
 def test_keywords_cut_from_a_real_poem_find_a_place_in_what_is_left(poet):
     rng = random.Random(0)
-    requests = [solvable_request(verdict, rng) for verdict in strict_poems()]
-    assert len(requests) > 40
+    requests = [solvable_request(verdict, rng) for verdict in strict_poems() * 2]
+    assert len(requests) > 50
     for request, result in zip(requests, poet.write_batch(requests), strict=True):
         assert not isinstance(result, PoetgenError), (request.template, request.keywords)
         (poem,) = result.poems
@@ -71,6 +71,8 @@ def test_the_users_characters_keep_the_readings_and_the_rescue_that_they_need(ti
 
 
 def test_no_word_takes_a_rare_reading_away(tiny_poet):
-    rules = verse_rules(resolve(Request(form="五绝", template="_____，_____，_____，白日当_窗")), tiny_poet.alphabet, None)
+    rules = verse_rules(
+        resolve(Request(form="五绝", template="_____，_____，_____，白日当_窗")), tiny_poet.alphabet, None
+    )
     (mask,) = next(each for each in rules.constraints if each.name == "reading").masks[18]
     assert not mask[tiny_poet.alphabet.ids["时"]] and mask[tiny_poet.alphabet.ids["梅"]]

@@ -10,34 +10,41 @@ from poetgen.strategies import strategies
 from poetgen.verse.books import BOOKS, find_book
 from poetgen.verse.checker import check
 from poetgen.verse.forms import find_form, tunes
+from poetgen.verse.judging import judge
 from tests.helpers import STRATEGIES, faults, repeated
 
 
 def hot(strategy):
-    return {"strategy": strategy, **({"temperature": 1.5} if "temperature" in options_of(strategies()[strategy]) else {})}
+    return {
+        "strategy": strategy,
+        **({"temperature": 1.5} if "temperature" in options_of(strategies()[strategy]) else {}),
+    }
 
 
 @pytest.mark.parametrize("form", ["五绝", "七绝", "五律", "七律", "菩萨蛮"])
 @pytest.mark.parametrize("strategy", STRATEGIES)
-def test_every_strategy_writes_strict_original_verse(poet, form, strategy):
-    for poem in poet.generate(form=form, n=2 if strategy in ("auto", "mask-predict") else 10, seed=0, **hot(strategy)):
+def test_every_strategy_writes_strict_original_verse(tiny_poet, form, strategy):
+    for poem in tiny_poet.generate(
+        form=form, n=2 if strategy in ("auto", "guided", "mask-predict") else 10, seed=0, **hot(strategy)
+    ):
         verdict = check(poem.lines, "strict", form=find_form(form))
         assert verdict.faults == []
         assert [note for note in verdict.notes if note.rule in ("罕读", "未收")] == []
         assert not repeated(poem)
-        assert not any(line in poet.model.lines for line in poem.lines)
+        assert not any(line in tiny_poet.model.lines for line in poem.lines)
 
 
-def test_every_tune_can_be_written(poet):
-    for tune in tunes():
-        (poem,) = poet.generate(form=tune.name, strategy="parallel")  # the quickest
-        assert faults(poem) == [] and not repeated(poem), tune.name
+def test_every_tune_can_be_written(tiny_poet):
+    results = tiny_poet.write_batch(Request(form=tune.name, strategy="greedy") for tune in tunes())
+    for tune, result in zip(tunes(), results, strict=True):
+        (poem,) = result.poems
+        assert judge(poem.lines, tune, "strict").faults == [] and not repeated(poem), tune.name
 
 
 @pytest.mark.parametrize("book", BOOKS)
 @pytest.mark.parametrize("form", ["七律", "西江月"])
-def test_every_book(poet, book, form):
-    for poem in poet.generate(form=form, rhyme_book=book, n=10, seed=0, **hot("top-k")):
+def test_every_book(tiny_poet, book, form):
+    for poem in tiny_poet.generate(form=form, rhyme_book=book, n=10, seed=0, **hot("top-k")):
         assert faults(poem, book=book) == []
 
 
@@ -70,18 +77,20 @@ def test_keywords_appear_without_the_rules_too(poet):
         assert all(word in poem.text for word in ("梅花", "故乡", "雪"))
 
 
-def test_a_users_own_form(poet, tmp_path):
+def test_a_users_own_form(tiny_poet, tmp_path):
     path = tmp_path / "own.yaml"
     path.write_text(
         "name: 小令\nstanzas:\n  - 平仄仄, 仄平平1。\n  - .z.ppz2。 中仄2。 中平中仄仄平平1。\n", encoding="utf-8"
     )
-    (poem,) = poet.generate(form=str(path), strategy="beam")
+    (poem,) = tiny_poet.generate(form=str(path), strategy="beam")
     assert [len(line) for line in poem.lines] == [3, 3, 6, 2, 7] and poem.text.count("\n") == 1
     assert check(poem.lines, "strict", form=find_form(str(path))).regular
 
 
 def random_request(rng):
-    form = find_form(rng.choice(["五绝", "七绝", "五律", "七绝", "line7", "couplet5", "如梦令", "忆江南", "浣溪沙"]))
+    form = find_form(
+        rng.choice(["五绝", "七绝", "五律", "七绝", "line7", "couplet5", "六绝", "如梦令", "忆江南", "浣溪沙"])
+    )
     strategy = rng.choice(STRATEGIES)
     words = "梅花 故乡 明月 秋 洞庭湖 春风 桃花 长安 一片冰心 鑫 萧萧 白发 生长 看".split()
     options = {"form": form.name, "seed": rng.randrange(100), "rhyme_book": rng.choice(list(BOOKS)), **hot(strategy)}
@@ -103,11 +112,11 @@ def random_request(rng):
 
 
 @pytest.mark.parametrize("seed", range(8))
-def test_any_request_gives_poems_that_meet_it_or_a_named_conflict(poet, seed):
+def test_any_request_gives_poems_that_meet_it_or_a_named_conflict(tiny_poet, seed):
     rng, written = random.Random(seed), 0
     for options, fixed in (random_request(rng) for _ in range(15)):
         try:
-            result = poet.write(Request(**options))
+            result = tiny_poet.write(Request(**options))
         except PoetgenError as error:
             assert any(cause in str(error) for cause in ("rhyme", "keyword", "acrostic")), options
             continue
@@ -119,8 +128,8 @@ def test_any_request_gives_poems_that_meet_it_or_a_named_conflict(poet, seed):
         assert all(any(word in line for line in poem.lines) for word in options["keywords"]), options
         supplied = "".join([*fixed.values(), *options["keywords"], options.get("acrostic", "")])
         assert repeated(poem) <= set(supplied), options
-        found = check(poem.lines, "strict", find_book(options["rhyme_book"]), form).faults
+        found = judge(poem.lines, form, "strict", find_book(options["rhyme_book"])).faults
         if not fixed and "acrostic" not in options:
             assert found == [], options
-        assert len(poem.notes) == len(found) or form.family == "couplet", options
+        assert len(poem.notes) == len(found) or form.opposed, options
     assert written >= 9

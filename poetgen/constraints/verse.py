@@ -9,7 +9,7 @@ import numpy as np
 from poetgen.constraints.alphabet import EITHER, OBLIQUE, Alphabet, Sounds
 from poetgen.constraints.base import Constraint, Shape
 from poetgen.constraints.couplets import couplet_echoes, couplet_patterns
-from poetgen.constraints.given import BROKEN, lane_costs, least_cost
+from poetgen.constraints.given import RARE, lane_costs, least_cost
 from poetgen.constraints.keywords import Keywords
 from poetgen.constraints.lattice import Lattice
 from poetgen.constraints.lead_in import LeadIn
@@ -81,7 +81,7 @@ def _lattice(spec: Spec, fixed: Mapping[int, str]) -> Lattice:
         lattice = _usual_lattice(form, level, spec.order, rescue=level == "standard")
     if fixed and form.orders and level == "strict":  # it writes 拗救 only to make good the user's own characters
         rescuing = _usual_lattice(form, level, spec.order, rescue=True)
-        if least_cost(rescuing, spec.book, fixed) < least_cost(lattice, spec.book, fixed) - BROKEN / 2:
+        if least_cost(rescuing, spec.book, fixed) < least_cost(lattice, spec.book, fixed) - RARE / 2:
             lattice = rescuing
     if spec.rhyme and not any(form.rhymes):  # a line or a couplet rhymes only on request
         last = form.end(form.closing_line)

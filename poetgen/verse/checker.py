@@ -204,7 +204,8 @@ def _is_slip(poem: _Poem, trial: _Trial) -> bool:
     wrong = wrong_lines(poem.lengths, trial.lengths)
     if wrong == 1 or 6 * wrong <= len(poem.lengths):
         return True
-    return len(trial.verdict.faults) <= wrong + 1 and not trial.verdict.has_fault("古体")
+    enough_left = len(poem.lengths) > 4 or sum(poem.lengths) == trial.form.size  # a mark may be misplaced
+    return enough_left and len(trial.verdict.faults) <= wrong + 1 and not trial.verdict.has_fault("古体")
 
 
 def _as_old_style(trial: _Trial) -> Verdict:

@@ -96,7 +96,8 @@ def named_form(name: str) -> Form | None:
 
 def catalogue() -> list[Form]:
     """Every form in its default variant: 诗 and couplets, then the tunes, the commonest first."""
-    return [*BUILT_IN, *(forms[0] for forms in _by_tune().values())]
+    by_use = sorted(_by_tune().values(), key=lambda forms: -sum(form.poems for form in forms))
+    return [*BUILT_IN, *(forms[0] for forms in by_use)]
 
 
 def search_forms(query: str) -> list[Form]:

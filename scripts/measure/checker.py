@@ -26,7 +26,9 @@ Song = tuple[list[str], set[str]]  # the lines, and the names that would be righ
 
 
 def names(title: str) -> set[str]:
-    return {form.name if (form := named_form(name)) else name for name in simplify(title).replace("·", "・").split("・")}
+    return {
+        form.name if (form := named_form(name)) else name for name in simplify(title).replace("·", "・").split("・")
+    }
 
 
 def outcome(lines: list[str], right: set[str]) -> str:
@@ -37,7 +39,9 @@ def outcome(lines: list[str], right: set[str]) -> str:
 
 
 def report(what: str, outcomes: list[str]) -> None:
-    shares = ", ".join(f"{name} {count} ({count / len(outcomes):.1%})" for name, count in Counter(outcomes).most_common())
+    shares = ", ".join(
+        f"{name} {count} ({count / len(outcomes):.1%})" for name, count in Counter(outcomes).most_common()
+    )
     print(f"{what}, {len(outcomes)} poems: {shares}")
 
 
@@ -61,7 +65,9 @@ def slip(poem: CleanPoem, rng: random.Random) -> str:
 
 def main(anthology: Path) -> None:
     rows = json.loads(anthology.read_bytes())
-    songs = [(list(parse_verse("".join(row["paragraphs"]), keep_gaps=True).lines), names(row["rhythmic"])) for row in rows]
+    songs = [
+        (list(parse_verse("".join(row["paragraphs"]), keep_gaps=True).lines), names(row["rhythmic"])) for row in rows
+    ]
     report("宋词三百首", [outcome(*song) for song in songs])
     report("the same, each with its tune taken out of the table", [without_its_tune(*song) for song in songs])
     rng, test = random.Random(0), load_corpus().split.test
