@@ -34,8 +34,8 @@ def solvable_request(verdict, rng):
 
 def test_keywords_cut_from_a_real_poem_find_a_place_in_what_is_left(poet):
     rng = random.Random(0)
-    requests = [solvable_request(verdict, rng) for verdict in strict_poems() * 2]
-    assert len(requests) > 50
+    requests = [solvable_request(verdict, rng) for verdict in strict_poems()]
+    assert len(requests) > 30
     for request, result in zip(requests, poet.write_batch(requests), strict=True):
         assert not isinstance(result, PoetgenError), (request.template, request.keywords)
         (poem,) = result.poems

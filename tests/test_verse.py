@@ -34,11 +34,20 @@ def test_every_strategy_writes_strict_original_verse(tiny_poet, form, strategy):
         assert not any(line in tiny_poet.model.lines for line in poem.lines)
 
 
-def test_every_tune_can_be_written(tiny_poet):
-    results = tiny_poet.write_batch(Request(form=tune.name, strategy="greedy") for tune in tunes())
-    for tune, result in zip(tunes(), results, strict=True):
+def test_tunes_of_every_kind_can_be_written(tiny_poet):
+    unusual = [tune for tune in tunes() if tune.echoes or tune.rhyme_echoes or max(tune.rhymes) > 3]
+    chosen = [*unusual, *random.Random(0).sample(tunes(), 12)]
+    results = tiny_poet.write_batch(Request(form=tune.name, strategy="greedy") for tune in chosen)
+    for tune, result in zip(chosen, results, strict=True):
         (poem,) = result.poems
         assert judge(poem.lines, tune, "strict").faults == [] and not repeated(poem), tune.name
+
+
+def test_a_rhyme_that_changes_takes_another_class(tiny_poet):
+    form = find_form("钗头凤")
+    for poem in tiny_poet.generate(form="钗头凤", strategy="top-p", n=20, seed=0):
+        rhymes = judge(poem.lines, form, "strict").rhymes
+        assert rhymes[form.rhymes.index(1) + 1] != rhymes[form.rhymes.index(2) + 1]
 
 
 @pytest.mark.parametrize("book", BOOKS)

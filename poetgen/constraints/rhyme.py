@@ -16,6 +16,7 @@ class RhymeGroup:
     classes: Mask  # [C], which the request and the user's own rhymes leave open
     taken: Mapping[int, int]  # the user's rhymes: position -> token
     optional: int | None = None  # the first line's end, which rhymes if it is level
+    unlike: tuple[int, int] | None = None  # the position and tone of a rhyme that this group must change from
 
 
 class Rhyme:
@@ -104,6 +105,8 @@ class Rhyme:
         """Each row's open classes [B, C], its rhyme tokens, and how many characters each class can spare [B, C]."""
         written = tokens.shape[1]
         classes = np.repeat(group.classes[None], len(tokens), 0)
+        if group.unlike is not None and group.unlike[0] < written:
+            classes &= ~self.classes[group.unlike[1]][tokens[:, group.unlike[0]]]
         done = [slot for slot in group.slots if slot < written]
         for slot in done:
             classes &= self.classes[group.slots[slot]][tokens[:, slot]] & self._by_word(tokens, slot)

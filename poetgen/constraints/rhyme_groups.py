@@ -19,15 +19,16 @@ from poetgen.verse.template import BLANK
 def rhyme_groups(
     spec: Spec, lattice: Lattice, fixed: Mapping[int, str], tokens: Mapping[int, int], echoes: Mapping[int, int]
 ) -> list[RhymeGroup]:
-    return [
-        RhymeGroup(
-            {at: tone_bits(tone) for at, tone in slots.items() if at not in fixed and at not in echoes},
-            classes,
-            {at: tokens[at] for at in slots if at in fixed},
-            optional,
-        )
-        for slots, classes, optional in _groups(spec, lattice, fixed)
-    ]
+    groups: list[RhymeGroup] = []
+    before: tuple[int, int] | None = None  # the first rhyme of the group before, and its tone
+    for slots, classes, optional in _groups(spec, lattice, fixed):
+        first = min(slots), tone_bits(slots[min(slots)])
+        free = {at: tone_bits(tone) for at, tone in slots.items() if at not in fixed and at not in echoes}
+        taken = {at: tokens[at] for at in slots if at in fixed}
+        changes = before is not None and before[1] == first[1] and not taken and classes.sum() > 2
+        groups.append(RhymeGroup(free, classes, taken, optional, unlike=before if changes else None))
+        before = first
+    return groups
 
 
 def rhymes_agree(spec: Spec, lattice: Lattice, fixed: Mapping[int, str]) -> bool:

@@ -41,6 +41,9 @@ class Rules:
 def verse_rules(spec: Spec, alphabet: Alphabet, lines: LineIndex | None) -> Rules:
     """The search places the keywords if it can be sure to. If not, they are fixed in advance."""
     form = spec.form
+    if form.real_lines:  # the constraint that quotes the lines sees to all the rules
+        tokens = {position: _token(character, alphabet) for position, character in spec.fixed.items()}
+        return Rules([Shape(alphabet.is_character, tokens, {})], dict(spec.fixed))
     written = "\n".join(form.split("".join(spec.fixed.get(position, BLANK) for position in range(form.size))))
     wanted = [word for word in spec.keywords if word not in written]
     wanted = [word for word in wanted if not any(word in other and word != other for other in wanted)]

@@ -80,6 +80,8 @@ def _customs(form: Form) -> list[str]:
         said.append("A 横批 of four characters follows.")
     if with_clauses(form, (4,)):
         said.append("--length or --template gives each line 4 to 30 characters, in clauses.")
+    if form.real_lines:
+        said.append("Every line is a real one, each from a different poem.")
     if other_sizes(form):
         said.append("--lines sets the number of lines.")
     return said

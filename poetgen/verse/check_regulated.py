@@ -127,7 +127,7 @@ def judge_regulated(verdict: Verdict, form: Form, book: Book, level: str) -> Non
     judge_rhymes(verdict, book, rhyming, rhyme, lenient)
     judge_repeated_rhymes(verdict, rhyming)
     if count in (4, 8) and {fault.rule for fault in verdict.faults} == {"失粘"}:
-        verdict.variant = "折腰体"
+        verdict.variant = form.variant or "折腰体"
         message = "Each couplet is regular, and only the link between them is broken: a licence that Tang poets took."
         verdict.notes.append(Finding("折腰体", verdict.faults[0].line, 2, message))
 

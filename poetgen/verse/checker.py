@@ -152,7 +152,8 @@ def _recognise(poem: _Poem) -> _Trial | None:
 
 def _shi(forms: Iterable[Form]) -> list[Form]:
     """Old-style verse is what is left when these fail."""
-    return [form for form in forms if not form.free_rhyme and not (form.opposed and form.lengths not in _VERSE_PAIRS)]
+    plain = (form for form in forms if not form.free_rhyme and not form.real_lines)
+    return [form for form in plain if not form.opposed or form.lengths in _VERSE_PAIRS]
 
 
 def _likeliest(poem: _Poem, tunes: Sequence[Form]) -> _Trial | None:

@@ -44,6 +44,7 @@ class Form:
     rhyme_echoes: tuple[int, ...] = ()  # the lines that repeat only its last character (叠韵)
     parallel: Pairs = ()  # lines that answer each other (对仗), aligned at their ends
     keeps_parallel: bool = False  # whether a mask enforces that; otherwise the strategy may reward it
+    real_lines: bool = False  # 集句: every line is quoted from a real poem
 
     stanza_ends: tuple[int, ...] = ()  # numbers of lines after which a new stanza begins
     row_ends: tuple[int, ...] | None = None  # the same for printed rows; by default each sentence has one

@@ -13,6 +13,7 @@ from poetgen.text.verse import tidy
 from poetgen.verse.form import MAX_CHARACTERS, MAX_LINE, Form
 from poetgen.verse.notation import parse_tune, read_form
 from poetgen.verse.shapes import (
+    cento,
     couplet,
     new_year_couplet,
     old_style,
@@ -26,11 +27,13 @@ from poetgen.verse.shapes import (
 __all__ = ["MAX_CHARACTERS", "MAX_LINE", "Form", "parse_tune", "single_line"]
 
 REGULATED = tuple(regulated(length, lines) for lines in (4, 8) for length in (5, 7))
+_CENTOS = tuple(cento(length, lines) for lines in (4, 8) for length in (7, 5))
 BUILT_IN = (
     *REGULATED,
     *(regulated(length, 12) for length in (5, 7)),
     *(old_style(length, 8, "Z") for length in (5, 7)),
     six_character(first_rhymes=False),
+    _CENTOS[0],
     *map(single_line, (5, 7)),
     *map(verse_couplet, (5, 7)),
     couplet((7,)),
@@ -45,8 +48,7 @@ def all_variants() -> tuple[Form, ...]:
     for row in (DATA / "prosody" / "tunes.tsv").read_text(encoding="utf-8").splitlines():
         if row.startswith("#"):
             continue
-        name, aliases, *cells = row.split("\t")
-        variant, poems, use, *stanzas = cells if cells[2:3] in (["write"], ["check"]) else ["", "0", "write", *cells]
+        name, aliases, variant, poems, use, *stanzas = row.split("\t")
         names = list(forms[-1].aliases) if forms and forms[-1].name == name else aliases.split()
         tune = parse_tune(name, names, stanzas)
         forms.append(replace(tune, variant=variant, poems=int(poems), writable=use == "write"))
@@ -69,13 +71,15 @@ def tunes() -> tuple[Form, ...]:
 
 def variants(form: Form) -> list[Form]:
     """The variants that share its name, the default first."""
+    if form in _CENTOS:
+        return list(_CENTOS)
     known = _by_tune().get(form.name, []) if form.tune else reshaped(form, form.lengths)
     return known if form in known else [form]
 
 
 def reshaped(form: Form, lengths: tuple[int, ...]) -> list[Form]:
     """The variants of a form that comes in many lengths, in these."""
-    return [each for each in with_shape(lengths) if each.name == form.name]
+    return [each for each in (*with_shape(lengths), *_CENTOS) if (each.name, each.lengths) == (form.name, lengths)]
 
 
 @cache

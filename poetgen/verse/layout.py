@@ -58,8 +58,7 @@ def lay_out_request(
         named, borrowed = answer_to(answer, named, book)
         forms = [named]
     else:
-        sizes = _sizes(named, lines, length, len(acrostic))
-        forms = [each for size in sizes for each in writable_variants(size, variant)]
+        forms = _choices(named, variant, lines, length, len(acrostic))
 
     typed: Fixed = {}
     notes: list[str] = []
@@ -79,14 +78,17 @@ def lay_out_request(
     return Layout(chosen, fixed, frozenset(placed.keys() - typed.keys()), _order(pattern, chosen), tuple(notes))
 
 
-def _sizes(named: Form | None, lines: int | None, length: str | None, lines_needed: int) -> list[Form]:
-    """The usual size first."""
+def _choices(
+    named: Form | None, variant: str | None, lines: int | None, length: str | None, lines_needed: int
+) -> list[Form]:
+    """The sizes and variants that the options leave, the usual one first."""
     if named and length:
         named = with_length(named, length)
-    if lines is not None:
-        return with_lines(named, lines)
-    sizes = [named, *other_sizes(named)] if named else []
-    return [form for form in sizes if len(form.lengths) >= lines_needed] or sizes[-1:]
+    sizes = with_lines(named, lines) if lines is not None else [named, *other_sizes(named)] if named else []
+    forms = [each for size in sizes for each in writable_variants(size, variant)]
+    if lines is not None and not (forms := [form for form in forms if len(form.lengths) == lines]):
+        raise ConflictError(f"--variant {variant} does not have {lines} lines. Remove --lines.")
+    return [form for form in forms if len(form.lengths) >= lines_needed] or forms[-1:]
 
 
 def _fit(templates: list[Template], forms: list[Form]) -> tuple[list[Form], Fixed]:

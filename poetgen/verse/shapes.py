@@ -37,6 +37,11 @@ def regulated(length: int, lines: int) -> Form:
     )
 
 
+def cento(length: int, lines: int) -> Form:
+    form = regulated(length, lines)
+    return replace(form, name="集句", aliases=("jiju", "集句诗"), variant=form.name, real_lines=True)
+
+
 def old_style(length: int, lines: int, tone: str) -> Form:
     numeral, pinyin = _NUMERALS[length]
     return Form(
@@ -126,7 +131,7 @@ def _clauses(lengths: tuple[int, ...]) -> tuple[int, ...]:
 
 
 def with_shape(lengths: tuple[int, ...]) -> list[Form]:
-    """All the forms above that have these lines. Among variants, the default comes first."""
+    """The forms above that have these lines, but for 集句. Among variants, the default comes first."""
     forms = []
     length, count = lengths[0], len(lengths)
     if set(lengths) in ({5}, {7}):

@@ -33,7 +33,10 @@ def with_lines(form: Form | None, count: int) -> list[Form]:
     if found := [each for each in (form, *others) if len(each.lengths) == count]:
         return found
     if others:
-        least, most = len(others[0].lengths), len(others[-1].lengths)
+        counts = [len(each.lengths) for each in (form, *others)]
+        least, most = min(counts), max(counts)
+        if len(counts) == 2:
+            raise PoetgenError(f"For {form.name}, --lines takes {least} or {most}, not {count}.")
         raise PoetgenError(f"For {form.name}, --lines takes an even number from {least} to {most}, not {count}.")
     raise PoetgenError(f"{form.name} has {len(form.lengths)} lines. --lines is for 五排, 七排, 五古 and 七古.")
 
