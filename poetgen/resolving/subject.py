@@ -20,10 +20,9 @@ MAX_AVOIDED = 200
 
 def read_subject(request: Request, acrostic: str) -> Subject:
     title = simplify("".join(HAN_RUN.findall(tidy(request.title or ""))))
-    if (length := max(len(title), len(request.title or "") // 3)) > MAX_TITLE_TYPED:
+    if len(title) > MAX_TITLE_TYPED:
         raise PoetgenError(
-            f"The title has {max(length, len(request.title or ''))} characters; the limit is {MAX_TITLE_TYPED}."
-            " For a sentence, use --about."
+            f"The title has {len(title)} characters; the limit is {MAX_TITLE_TYPED}. For a sentence, use --about."
         )
     subject = find_subject(
         about=request.about or ("" if title else request.title or ""),  # a title in English is read as a sentence

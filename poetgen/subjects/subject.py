@@ -47,13 +47,16 @@ def find_subject(
     beats the title, which beats the acrostic."""
     occasion = _choose("--occasion", occasion, occasions())
     mood = _choose("--mood", mood, moods())
-    name = acrostic if is_name(acrostic) and not _is_message(acrostic) else ""
+    name = acrostic if acrostic and is_name(acrostic) and not _is_message(acrostic) else ""
     if about:
         understood = _read_sentence(about, occasion or _personal(occasion_of_title(title)), name)
     elif title:
         understood = _read_title(title, occasion, name)
-    else:
+    elif acrostic:
         understood = _read_acrostic(acrostic, occasion, name)
+    else:
+        usual = occasions()[occasion].mood if occasion else ""
+        understood = Understanding(occasion=occasion, mood=usual)
     if mood:
         understood = replace(understood, mood=mood, denied_moods=())
     avoided = tuple(dict.fromkeys([*_avoided_words(avoid), *understood.avoid]))
@@ -118,11 +121,10 @@ def _read_acrostic(acrostic: str, occasion: str, name: str) -> Understanding:
     """生日快乐 names its occasion, and 春江花月 its scene. Anything else is taken to be for somebody, and is kind."""
     named = () if name else named_things(acrostic)
     occasion = occasion or _settled_occasion(acrostic) or ("寿" if "寿" in acrostic[2:] else "")
-    if not occasion and acrostic and not named:
+    if not occasion and not named:
         occasion = "感怀" if SAD in shown_moods(acrostic) else "赞人"
     mood = occasions()[occasion].mood if occasion else ""
-    text = acrostic or ("寿" if occasion == "寿" else "")
-    return Understanding(text, occasion, mood, None if name else find_person(text), find_age(text), named)
+    return Understanding(acrostic, occasion, mood, None if name else find_person(acrostic), find_age(acrostic), named)
 
 
 def _settled_occasion(text: str) -> str:

@@ -52,7 +52,7 @@ def _slots(understood: Understanding) -> dict[str, str]:
         slots["age"] = spell_age(age)
     name = person.name if person else "友"
     in_full = "友人" if name == "友" else name
-    if is_young(understood):
+    if is_young(understood) and (person or age):
         slots["young"] = in_full
     if person:
         slots |= {"who": name, "person": in_full}
