@@ -32,9 +32,9 @@ def write_card(options: dict[str, Any], spec: Spec, poem: Poem) -> None:
     from poetgen.render.picture import to_png, to_svg
 
     path, form = options["card"], spec.form
-    lines, title = poem.lines, heading(form, poem.title, spec.traditional)
+    lines, title, banner = poem.lines, heading(form, poem.title, spec.traditional), ""
     if form.opposed and len(lines) > 2 * len(form.opposed):  # a 横批 takes the title's place
-        lines, title = lines[:-1], lines[-1]
+        lines, title, banner = lines[:-1], "", lines[-1]
     card = Card(
         lines=lines,
         title=title,
@@ -42,6 +42,7 @@ def write_card(options: dict[str, Any], spec: Spec, poem: Poem) -> None:
         occasion=poem.occasion,
         stanza_ends=form.stanza_ends,
         couplet=bool(form.opposed),
+        banner=banner,
         traditional=spec.traditional,
     )
     picture = lay_out_card(card)

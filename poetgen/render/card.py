@@ -13,7 +13,7 @@ SIZE = 72  # of a character of the poem, in pixels; the other lengths follow fro
 _STEP, _COLUMN = SIZE * 1.24, SIZE * 1.7
 _MARGIN, _PADDING = SIZE * 0.6, SIZE * 1.15
 _TITLE, _SIGNED, _SEAL = SIZE * 0.72, SIZE * 0.46, SIZE * 0.78
-_LANDSCAPE = SIZE * 2.3
+_LANDSCAPE, _BANNER = SIZE * 2.3, SIZE * 1.4
 _MOST_COLUMNS = 10  # with more lines than this, a column holds several
 _SEALS = {"寿": "寿", "婚": "囍", "伉俪": "缘", "添丁": "喜", "乔迁": "福", "春节": "福", "开业": "吉", "悼念": "念"}
 _RED_OCCASIONS = ("寿", "婚", "添丁", "乔迁", "开业", "升学", "升迁", "春节", "元宵")
@@ -28,6 +28,7 @@ class Card:
     occasion: str = ""
     stanza_ends: Sequence[int] = ()  # the numbers of the lines that end a stanza
     couplet: bool = False  # its two halves hang side by side
+    banner: str = ""  # a 横批, written across the top from the right
     traditional: bool = False
 
 
@@ -57,7 +58,7 @@ _GREY = _Palette(
 def lay_out_card(card: Card) -> Picture:
     palette = _GREY if card.occasion == "悼念" else _RED if card.occasion in _RED_OCCASIONS else _RICE
     columns = _columns(card)
-    marked = any(len(column) > 1 for column in columns)
+    marked = not card.couplet and any(len(column) > 1 for column in columns)
     tallest = max(sum(len(line) + 0.5 for line in column) - 0.5 for column in columns)
     text_height = max(tallest * _STEP, SIZE * 5.5)
     titles = _wrap(card.title, _TITLE, text_height)
@@ -67,11 +68,15 @@ def lay_out_card(card: Card) -> Picture:
     side = max(left, right) if card.couplet else 0
     left, right = max(left, side), max(right, side)
 
-    top = _MARGIN + _PADDING
+    top = _MARGIN + _PADDING + (_BANNER if card.banner else 0)
     width = round(2 * _MARGIN + 1.5 * _PADDING + left + right + len(columns) * _COLUMN)
     height = round(top + text_height + _LANDSCAPE + _MARGIN + SIZE * 0.35)
     picture = Picture(width, height, palette.paper, card.traditional, card.title)
     _draw_ground(picture, palette, "".join(card.lines))
+
+    for index, character in enumerate(card.banner):
+        x = width / 2 - (index - (len(card.banner) - 1) / 2) * _STEP
+        picture.shapes.append(Text(x, top - _BANNER + SIZE * 0.15, character, SIZE * 0.9, palette.ink))
 
     edge = width - _MARGIN - 0.75 * _PADDING - right  # of the first column
     for index in range(len(columns) + 1):

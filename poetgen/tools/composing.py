@@ -98,7 +98,8 @@ class Draft:
                 place = self.form.describe(position)
                 raise ConflictError(f"The request puts {spec.typed[position]} at {place}, not {text[position]}.")
         kept = {position: spec.fixed[position] for position in spec.excused if position in spec.typed}
-        strategy, _, _ = choose_parts(replace(self.request, n=n, beam_size=beam_size, temperature=temperature))
+        options = {"beam_size": beam_size, "temperature": temperature}
+        strategy, _, _ = choose_parts(replace(self.request, n=n, options=options))
         spec = replace(
             spec,
             fixed=dict(sorted({**spec.fixed, **written, **kept}.items())),
