@@ -138,7 +138,13 @@ def test_options_take_synonyms_and_beat_the_sentence():
     assert [spec_of(mood=typed).mood for typed in ("SAD", "開心", "豪放")] == ["忧伤", "喜悦", "豪迈"]
     spec = spec_of(about="给父亲", occasion="悼念")
     assert (spec.title, spec.mood) == ("悼父", "忧伤")
-    for bad in ({"occasion": "weding"}, {"mood": "不开心"}, {"avoid": "xyzzy"}, {"avoid": "123"}):
+    for bad in (
+        {"occasion": "weding"},
+        {"occasion": "没有这种"},
+        {"mood": "不开心"},
+        {"avoid": "xyzzy"},
+        {"avoid": "123"},
+    ):
         with pytest.raises(PoetgenError, match=f"--{next(iter(bad))}"):
             spec_of(**bad)
 

@@ -71,4 +71,5 @@ class AcrosticWords(ConstraintFactory):
     name = "acrostic words"
 
     def build(self, spec: Spec, alphabet: Alphabet) -> Openings | None:
-        return Openings(spec, alphabet) if spec.openings else None
+        # The lines of a 集句 begin with words already.
+        return Openings(spec, alphabet) if spec.openings and not spec.form.real_lines else None

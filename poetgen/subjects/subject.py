@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 
 from poetgen.corpus.title_labels import occasion_of_title
 from poetgen.errors import PoetgenError
-from poetgen.subjects.classifier import STRONG, cue_votes, shown_moods
+from poetgen.subjects.classifier import STRONG, WEAK, cue_votes, shown_moods
 from poetgen.subjects.names import is_name
 from poetgen.subjects.recipient import find_age, find_person
 from poetgen.subjects.sentence import CONGRATULATIONS, GLAD, SAD, SEASONS, Understanding, named_things, understand
@@ -151,7 +151,7 @@ def _choose(option: str, typed: str, table: Mapping[str, Occasion | Mood]) -> st
             return entry.name
     if option == "--occasion":
         votes = cue_votes(wanted)
-        guesses = [max(votes, key=votes.__getitem__)] if votes else []
+        guesses = [max(votes, key=votes.__getitem__)] if max(votes.values(), default=0) >= WEAK else []
     else:
         guesses = [] if re.search("[不没无别]| no", wanted) else shown_moods(wanted)
     if guesses:

@@ -54,7 +54,9 @@ def train(examples: list[list[str]]) -> dict[str, str]:
     names = sorted({feature for lesson in taught for feature in lesson.features})
     ids = {name: index for index, name in enumerate(names)}
     places = [(row, ids[feature]) for row, lesson in enumerate(taught) for feature in lesson.features]
-    inputs = torch.sparse_coo_tensor(torch.tensor(places).T, torch.ones(len(places)), (len(taught), len(names)))
+    inputs = torch.sparse_coo_tensor(
+        torch.tensor(places).T, torch.ones(len(places)), (len(taught), len(names)), check_invariants=True
+    )
     votes = torch.tensor([[lesson.votes.get(label, 0.0) for label in LABELS] for lesson in taught])
     wanted = torch.tensor([[lesson.weight * (label in lesson.labels) for label in LABELS] for lesson in taught])
 
