@@ -71,6 +71,18 @@ TEXTS = {
     "天增岁月人增寿\n春满乾坤福满门\n万象更新": (["774"], []),
     "天增岁月人增寿，春满乾坤福满门。\n海纳百川，有容乃大；壁立千仞，无欲则刚。": (["77", "4444"], []),
     "今天天气真是好，我和朋友去爬山。\n山上风景美如画，大家玩的很开心。": ([JUEJU7], []),
+    f"【原文】\n{FIRST}\n{SECOND}\n【注解】：\n1、依：依傍。\n\n《春望》\n{SPRING_VIEW}": (
+        [JUEJU5, f"春望 {LVSHI5}"],
+        ["4-5"],
+    ),
+    f"寄友:{WHITE_EMPEROR}\n题西林寺壁:{STORK_TOWER}": ([f"寄友 {JUEJU7}", f"题西林寺壁 {JUEJU5}"], []),
+    "春望\n\n" + SPRING_VIEW.replace("，", "\n").replace("。", "\n\n"): ([f"春望 {LVSHI5}"], []),
+    "上联,下联\n天增岁月人增寿,春满乾坤福满门\n书山有路勤为径,学海无涯苦作舟": (["77", "77"], []),
+    "相思,红豆生南国,春来发几枝,愿君多采撷,此物最相思": ([f"相思 {JUEJU5}"], []),
+    "如梦令\n序：雨后作。\n昨夜雨疏风骤，浓睡不消残酒。试问卷帘人，却道海棠依旧。知否，知否，应是绿肥红瘦。": (
+        ["如梦令 6656226"],
+        ["2"],
+    ),
     "学而时习之，不亦说乎？": (["54"], []),
     "\n\n".join([STORK_TOWER, STORK_TOWER.replace("流", "秋").replace("楼", "舟"), STORK_TOWER]): ([JUEJU5] * 3, []),
 }
@@ -129,7 +141,7 @@ def test_poems_come_back_from_any_layout_and_no_character_is_lost():
 def test_no_character_is_lost_from_a_jumble():
     rng = random.Random(0)
     texts = [path.read_text(encoding="utf-8") for path in sorted(ROOT.glob("tests/inputs/*.txt"))]
-    rows = [row for text in (*texts, *TEXTS) if text[0] not in "{|" for row in text.split("\n")]
+    rows = [row for text in (*texts, *TEXTS) if not text.startswith(("{", "|", "上联,")) for row in text.split("\n")]
     for _ in range(500):
         chosen = [
             row[rng.randrange(3) :] if rng.random() < 0.2 else row for row in rng.choices(rows, k=rng.randint(1, 9))

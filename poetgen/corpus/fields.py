@@ -13,7 +13,7 @@ Fields = dict[str, Any]  # by `key`
 
 _NAMES = {
     "text": "paragraphs para lines content contents poem text body verse verses "
-    "内容 正文 诗句 诗文 词文 原文 全文 诗歌 诗词 诗",
+    "内容 正文 诗句 诗文 词文 原文 全文 诗歌 诗词 诗 上联",
     "title": "title chapter name 题目 标题 诗题 诗名 题名 篇名 名称",
     "author": "author authorname poet writer 作者 诗人 词人",
     "dynasty": "dynasty 朝代 年代 时代",
@@ -46,6 +46,8 @@ def entry_of(row: Fields, source: str, label_column: str | None) -> Entry:
         value = value_of(row, field)
         value = value.get("name") if isinstance(value, dict) else value
         values[field] = _joined(value)
+    if "上联" in row and values["text"] == row["上联"]:
+        values["text"] = _joined([row[part] for part in ("上联", "下联", "横批") if row.get(part)])
     values["dynasty"] = plain_dynasty(values["dynasty"])
     return Entry(source=source, label=_label(row, label_column, source) if label_column else "", **values)
 

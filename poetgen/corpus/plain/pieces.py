@@ -64,7 +64,8 @@ def read_pieces(rows: list[Row]) -> list[Piece]:
         before = pieces[index - 1] if index and not piece.gap else None
         after = pieces[index + 1] if index + 1 < len(pieces) else None
         if piece.role:
-            in_notes = piece.role == "notes"
+            is_preface = bool(piece.lines) and (before is None or not before.closed)
+            in_notes = piece.role == "notes" and not is_preface
         elif (piece.gap and pieces[index - 1].lines) or not (is_marked(piece.text) or ":" in piece.text):
             in_notes = False
         # A tune is often named after its first line, so a second name just below the first is no heading.
@@ -131,7 +132,7 @@ def _title_end(text: str) -> int:
         elif len(words) > 4 or sum(abs(len(word) - len(lines[0])) <= 1 for word in words) > 1:
             break  # the opening is verse itself
         elif (even and (len(lines) >= 4 or set(mark) & set(' "'))) or whole or (best and is_tune_shape(lines)):
-            return separator.end() if mark.strip() not in (",", ";") or len(words) > 1 or best else best
+            return separator.end()
         elif " " in mark and len(lines) >= 4 and (is_name(words[-1]) if best else named_form(words[0])):
             best = separator.end()
     return best
@@ -163,9 +164,9 @@ def _cut_runs(pieces: list[Piece]) -> None:
 def _price(piece: Piece, before: Piece | None, after: Piece | None, in_notes: bool, under_tune: bool) -> None:
     lines, text = piece.lines, piece.text
     even = len(lines) > 1 and is_even(lines) and len(lines[0]) >= 4
-    if piece.role == "text":
-        return
-    if piece.role == "notes":
+    if piece.role == "text":  # a label alone in its row may stand above the poem or inside it
+        piece.verse, piece.heading, piece.skip = (0.0, inf, 20.0) if lines else (0.5, 0.0, 0.6)
+    elif piece.role == "notes":
         piece.verse, piece.skip = inf, 0.0
     elif piece.trails or _is_credit_below(piece, before, after):
         piece.trails, piece.verse, piece.skip = True, inf, 0.0
@@ -181,9 +182,8 @@ def _price(piece: Piece, before: Piece | None, after: Piece | None, in_notes: bo
     elif piece.closed or (len(lines) > 3 and not piece.shares_row):
         piece.verse = _prose(piece, even)
         rhymes = sum(map(rhyme_between, (line[-1] for line in lines), (line[-1] for line in lines[2:]))) / 2
-        piece.skip = (
-            3.0 + rhymes + len(lines) * (3.0 if even or len(lines[0]) in (4, 5, 7) and len(lines) == 1 else 0.3)
-        )
+        has_meter = even or (len(lines) == 1 and len(lines[0]) in (4, 5, 7))
+        piece.skip = 3.0 + rhymes + len(lines) * (3.0 if has_meter else 0.3)
         if not piece.closed and len(text) <= _LONGEST_HEADING and after and after.closed:
             piece.heading = 4.0
     else:

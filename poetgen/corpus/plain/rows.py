@@ -21,6 +21,8 @@ _NUMBER = re.compile(r"\(\d+\)|\d+(?![\d年月日])\s*[.、):]?|(?:第?[一二�
 _FOOTNOTE = re.compile(r"\s*(?:[\u2460-\u249b\u2776-\u277f]|[\[〔【]\d+[\]〕】])")
 _TONE_MARK = re.compile("[āáǎàēéěèīíǐìōóǒòūúǔùǖǘǚǜ]")
 _SYLLABLE = re.compile(r"\(? ?[A-Za-zɑɡüāáǎàēéěèīíǐìōóǒòūúǔùǖǘǚǜ]+ ?\)?")
+_EMOJI = re.compile("[\u2600-\u27bf\U0001f000-\U0001faff]")
+_LATIN_TAIL = re.compile(r"(?:[ ,][A-Za-z']{1,20}){4,40}[,.!?。]?$")  # pinyin without tones, or English
 _SPACED = re.compile(f"[{HAN}][ /][{HAN}]")
 _ONE_SPACE = re.compile("(?<! ) (?! )")
 _NOTE_NUMBER = re.compile(rf"(?<=[{HAN},。])\d{{1,2}}(?=[,。!?;]|$)")
@@ -104,6 +106,8 @@ def _undressed(row: str) -> str:
     row = row[_BULLET.match(row).end() :]  # type: ignore[union-attr]  # it matches anything
     if _TONE_MARK.search(row):
         row = re.sub(r"\([^()]*\)|" + _SYLLABLE.pattern, _without_pinyin, row)
+    if HAN_RUN.search(row):
+        row = _LATIN_TAIL.sub("", _EMOJI.sub("", row)).strip()
     if _SPACED.search(row):  # between characters, or at the pauses of a line
         close = _ONE_SPACE.sub("", row).replace("/", "")
         lines = lines_of(close)

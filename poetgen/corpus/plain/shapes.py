@@ -9,6 +9,7 @@ from math import inf
 from poetgen.text.script import simplify
 from poetgen.verse.books import find_book
 from poetgen.verse.forms import all_variants
+from poetgen.verse.parallelism import THRESHOLD, line_score
 
 NONE, NEAR, EXACT = 0, 1, 2  # how well two characters rhyme
 SHORT = 16  # lines; longer poems are priced from running totals, which keeps the time linear
@@ -175,7 +176,7 @@ class Lines:
         for groups in _tune_rhymes().get(shape, ()):
             # An even shape comes about by chance, and only rhymes that a 诗 lacks can vouch for it.
             even = len(set(shape)) == 1
-            cost = 4.0 if even else 1.0 - 0.5 * len(shape)
+            cost = 4.0 if even else 3.0 - 0.75 * len(shape)
             latest: dict[int, str] = {}
             for line, group in zip(self.lines[start:end], groups, strict=True):
                 if group in latest:
@@ -184,6 +185,10 @@ class Lines:
                     latest[group] = line[-1]
             best = min(best, cost)
         return best
+
+    def is_parallel(self, first: int) -> bool:
+        upper, lower = map(simplify, self.lines[first : first + 2])
+        return len(upper) == len(lower) and line_score(upper, lower) >= THRESHOLD
 
     def carries_on(self, start: int, middle: int, end: int) -> bool:
         """Whether the lines from `middle` keep the rhyme of those before."""
