@@ -94,7 +94,7 @@ class Page:
                 continue
             if any(is_collection(piece.text) for piece in self.pieces[max(top, index - 2) : index + 1]):
                 in_series[index + 2 : following] = below[1:]
-            elif not self.pieces[index + 1].gap or len(marks) > index + 1 - top:  # otherwise it is the file's title
+            elif not self.pieces[index + 1].gap or len(marks) > 1:  # otherwise it is the file's title
                 titled[index + 1 : following] = below
         return titled, in_series
 

@@ -57,11 +57,14 @@ def _listed_tones(character: str) -> str:
 def _tune_rhymes() -> dict[tuple[int, ...], set[tuple[int, ...]]]:
     shapes: dict[tuple[int, ...], set[tuple[int, ...]]] = {}
     for tune in all_variants():
-        shapes.setdefault(tune.lengths, set()).add(tune.rhymes)
-        whole = [line for line, mark in enumerate(tune.marks) if mark != "、"]  # editions often print no 、
-        ends = [0, *(tune.starts[line + 1] for line in whole)]
-        lengths = tuple(end - start for start, end in pairwise(ends))
-        shapes.setdefault(lengths, set()).add(tuple(tune.rhymes[line] for line in whole))
+        every = range(len(tune.lengths))
+        # Editions often print no 、, and no mark inside a line of nine.
+        unpaused = [line for line in every if tune.marks[line] != "、"]
+        nines = [line for line in unpaused if tune.lengths[line : line + 2] != (6, 3)]
+        for kept in (every, unpaused, nines):
+            ends = [0, *(tune.starts[line + 1] for line in kept)]
+            lengths = tuple(end - start for start, end in pairwise(ends))
+            shapes.setdefault(lengths, set()).add(tuple(tune.rhymes[line] for line in kept))
     return shapes
 
 
