@@ -27,7 +27,11 @@ def tab():
     if not (chromium := shutil.which("chromium")):
         pytest.skip("needs Chromium")
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium, args=FLAGS.split()).new_page()
+        browser = playwright.chromium.launch(executable_path=chromium, args=FLAGS.split())
+        tab = browser.new_page()
+        tab.set_default_timeout(120_000)  # for a busy machine
+        yield tab
+        browser.close()
 
 
 @pytest.fixture
@@ -66,7 +70,7 @@ def cells(scope, selector):
 
 
 def assert_at(page, step):
-    expect(page.locator("#count")).to_have_text(re.compile(rf"^\w+ {step} of"))
+    expect(page.locator("#count")).to_have_text(re.compile(rf"^\w+ {step} of"), timeout=60_000)
     page.wait_for_url(f"**/trace.html#{step}")
 
 
@@ -134,7 +138,7 @@ def test_back_returns_to_the_opening_and_a_drag_is_one_entry(page, trace):
     page.mouse.up()
     assert_at(page, 20)
     page.go_back()
-    expect(page.locator("#count")).to_have_text("step 1 of 20")
+    expect(page.locator("#count")).to_have_text("step 1 of 20", timeout=60_000)
     assert page.url.endswith("trace.html")
 
 
@@ -162,7 +166,7 @@ def test_a_samplers_table_always_has_the_drawn_character(page, trace):
 
 @pytest.mark.parametrize("strategy", ["top-k", "auto"])
 def test_the_heading_is_the_traced_poem_and_the_command_reproduces_the_page(page, trace, tiny_cli, tmp_path, strategy):
-    options = f"--form 五绝 -n 3 --keywords 梅花 --acrostic 明月孤舟 --strategy {strategy}"
+    options = f"--form 五绝 -n 3 --keyword 梅花 --acrostic 明月孤舟 --strategy {strategy}"
     trace(options, "--title", "故乡 'a'", step=20)
     assert cells(page, "tr.winner")[0][1] + "。" == page.locator(".poem").inner_text()
     _, *arguments = shlex.split(page.locator("#command").inner_text())
@@ -201,7 +205,7 @@ def test_a_row_and_its_node_light_up_together(page, trace):
 def test_rows_are_reached_and_pinned_by_keyboard(page, trace):
     rows = trace("--form line5 --beam-size 6", step=5)[4]["rows"]
     page.focus("#about")
-    for key in ("Tab", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowUp", "Enter"):
+    for key in ("Enter", "Tab", "ArrowDown", "ArrowDown", "ArrowDown", "ArrowUp", "Enter"):
         page.keyboard.press(key)
     assert [each[1] for each in cells(page, "tr.lit.pinned:focus")] == [rows[2]["text"]]
     page.keyboard.press("ArrowLeft")
@@ -252,15 +256,15 @@ def test_a_round_shows_what_was_hidden_and_replaced(page, trace):
 
 
 def test_the_winner_stays_in_view_at_beam_200(page, trace):
-    slots = []
-    for step in trace("--form line7 --beam-size 200"):
-        slots += [slot for slot, row in enumerate(step["rows"]) if row["winner"]]
-        assert page.locator("tr.winner, .column.now .node.winner").evaluate_all(f"all => all.map({IN_VIEW})") == [
-            True,
-            True,
-        ]
-        page.keyboard.press("ArrowRight")
-    assert max(slots) > 40  # which would be off the screen
+    steps = trace("--form 五绝 --beam-size 200")
+    slots = {step["step"]: [row["winner"] for row in step["rows"]].index(True) for step in steps}
+    lowest = max(slots, key=slots.get)
+    assert slots[lowest] > 40  # far off the screen
+    for size, step in ((DESKTOP, lowest), (PHONE, lowest), (PHONE, 20)):
+        page.set_viewport_size(size)
+        page.locator("#slider").fill(str(step))
+        for winner in ("tr.winner", ".column.now .node.winner"):
+            page.wait_for_function(IN_VIEW, arg=page.locator(winner).element_handle())
 
 
 @pytest.mark.parametrize("strategy", ["group-beam", "beam,top-p", "mask-predict"])

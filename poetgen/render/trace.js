@@ -244,7 +244,7 @@ class SearchPanel extends Panel {
   constructor(trace, title) {
     super(trace, title);
     this.length = trace.steps.length;
-    this.pinned = null;
+    this.pinned = this.lit = null;
     const rows = trace.steps.flatMap((step, index) => [...step.rows, ...step.pushedOut].map(row => Object.assign(row, {
       step: index + 1,
       from: index ? trace.steps[index - 1].rows[row.parent] : null,
@@ -330,6 +330,7 @@ class SearchPanel extends Panel {
   }
 
   light(row) {
+    this.lit = row;
     const path = ancestry(row);
     for (const [each, tr] of this.listed) tr.classList.toggle("lit", path.includes(each));
     this.tree.mark("lit", row);
@@ -344,7 +345,7 @@ class SearchPanel extends Panel {
   pin(row) {
     this.pinned = row;
     this.markPinned();
-    this.light(null);
+    this.light(this.lit);
   }
 
   toggle(row) {
@@ -361,6 +362,7 @@ class SearchPanel extends Panel {
   clickNode(row) {
     this.toggle(row);
     go(row.step, {still: this});
+    this.light(row);
     // Not scrollIntoView, which could also move the panels sideways.
     const tables = this.part("tables"), view = tables.getBoundingClientRect();
     const {top, height} = this.listed.get(row).getBoundingClientRect();
