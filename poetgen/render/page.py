@@ -53,7 +53,7 @@ def _step(trace: Trace, step: TraceStep, marks: dict[int, str]) -> Record:
 
 
 def _row(trace: Trace, row: Row, marks: dict[int, str]) -> Record:
-    record = {
+    record: Record = {
         "prefix": _prefix(row.text.removesuffix(row.new), marks),
         "token": _token(row.new),
         "parent": row.parent,
