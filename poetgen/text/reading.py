@@ -61,7 +61,7 @@ def _arrivals(path: Path) -> Iterator[bytes]:
         yield _read_bytes(path)[1]  # whole, so that a bad file is refused before any work
         return
     with nullcontext(sys.stdin.buffer) if str(path) == "-" else path.open("rb") as file:
-        while data := file.read1(1 << 16):  # type: ignore[attr-defined]
+        while data := file.read1(1 << 16):  # type: ignore[union-attr]
             yield data
 
 
