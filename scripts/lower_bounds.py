@@ -6,6 +6,7 @@ On Linux the oldest torch is a download of several GB; --keep-torch uses the ins
 """
 
 import argparse
+import os
 import re
 import subprocess
 import sys
@@ -37,11 +38,12 @@ def main() -> int:
             del versions["torch"]
         pins = [f"{name}=={version}" for name, version in versions.items()]
         print("Trying", *pins, flush=True)
-        if status := subprocess.call([python, "-m", "pip", "install", "--quiet", *pins]):
+        if status := subprocess.call([python, "-m", "pip", "install", "--quiet", "--no-compile", *pins]):
             return status
         if options.keep_torch:  # this environment's packages, after the old ones
             Path(paths["purelib"], "installed.pth").write_text(sysconfig.get_path("purelib"), encoding="utf-8")
-        return subprocess.call([python, "-m", "pytest", "-q", *for_pytest], cwd=ROOT)
+        env = {**os.environ, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}  # old releases lack the new ones' plugins
+        return subprocess.call([python, "-m", "pytest", "-q", *for_pytest], cwd=ROOT, env=env)
 
 
 if __name__ == "__main__":
