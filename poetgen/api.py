@@ -11,6 +11,7 @@ from poetgen.search.trace import Trace
 from poetgen.text.verse import parse_verse
 from poetgen.tools.comparison import compare_all
 from poetgen.tools.contenders import Outcome, plan
+from poetgen.tools.similar import judge_sources
 from poetgen.verse import checker
 from poetgen.verse.books import find_book
 from poetgen.verse.forms import find_form
@@ -41,10 +42,14 @@ def check(
 ) -> Verdict:
     """Judge a poem, a text or a list of lines."""
     text = poem.text if isinstance(poem, Poem) else poem if isinstance(poem, str) else "，".join(poem)
-    return checker.check(
+    asked = find_form(form) if form else None
+    verdict = checker.check(
         parse_verse(text, keep_gaps=True).lines,
         choose("rules", rules, LEVELS),
         find_book(rhyme_book) if rhyme_book else None,
-        find_form(form) if form else None,
+        asked,
         any_variant=True,
     )
+    if asked and asked.real_lines:
+        judge_sources(verdict)
+    return verdict

@@ -27,6 +27,7 @@ class Poem:
     occasion: str = ""
     mood: str = ""
     notes: list[str] = field(default_factory=list)  # rules that the user's own characters break
+    sources: list[dict[str, str]] = field(default_factory=list)  # of each line of a 集句
     details: dict[str, Any] = field(default_factory=dict)  # the strategy's own figures: key, penalty, group, weight
 
     def __str__(self) -> str:

@@ -7,6 +7,7 @@ import numpy as np
 
 from poetgen.constraints.alphabet import Alphabet
 from poetgen.constraints.base import added_constraints
+from poetgen.constraints.cento import sources_of
 from poetgen.constraints.verse import verse_rules
 from poetgen.engines.bidirectional import BidirectionalModel
 from poetgen.engines.interface import Engine
@@ -152,5 +153,6 @@ class Task:
             occasion=self.spec.occasion,
             mood=self.spec.mood,
             notes=broken_rules(self.spec, self.spell(candidate.tokens)),
+            sources=sources_of(self.added, candidate.tokens),
             details={"key": candidate.key, "penalty": candidate.penalty, **candidate.details},
         )

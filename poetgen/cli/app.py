@@ -16,7 +16,9 @@ from poetgen.cli.options import EachOptionOnce, with_flags
 from poetgen.errors import PoetgenError
 
 # Each is a module of poetgen.cli, with a function of its name or else a typer `app` of subcommands.
-COMMANDS = "generate trace compose check score compare train learn-critic learn-gamma forms rhymes styles data".split()
+COMMANDS = (
+    "generate trace compose check similar score compare train learn-critic learn-gamma forms rhymes styles data".split()
+)
 _COMPARING = ("compare", "trace")
 
 _UsageError = typer.BadParameter.__mro__[1]  # typer does not export it

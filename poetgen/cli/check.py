@@ -44,6 +44,7 @@ def check(
     book, asked = find_book(rhyme_book) if rhyme_book else None, find_form(form) if form else None
     asked = find_variant(asked, variant) if asked and variant else asked
     entries = read_poems(source, encoding)
+    judge_sources = _source_finder() if asked and asked.real_lines else None
     revise = _reviser(level) if suggest else None
     colour = terminal.wants_colour()
     regular = damaged = 0
@@ -57,6 +58,8 @@ def check(
             continue
         titled = named_form(entry.tune) if entry.tune and entry.title else None
         verdict = checker.check(lines, level, book, asked, titled, any_variant=not variant)
+        if judge_sources:
+            judge_sources(verdict)
         regular += verdict.regular
         suggestions = revise(verdict) if revise else None
         if as_json:
@@ -81,6 +84,14 @@ def _lines(entry: "Entry") -> tuple[tuple[str, ...], str]:
         return parse_verse(entry.text, keep_gaps=True).lines, ""
     except DamagedText as damage:
         return (), f"{entry.source} has {damage}"
+
+
+def _source_finder() -> "Callable[[Verdict], None]":
+    from poetgen.cli.similar import prepare_library
+    from poetgen.tools.similar import judge_sources
+
+    prepare_library()
+    return judge_sources
 
 
 def _reviser(level: str) -> "Callable[[Verdict], list[list[Suggestion]]]":

@@ -27,6 +27,8 @@ def compose(**options: Any) -> None:
     """Write a poem together, line by line."""
     request = Request(**request_options(options))
     spec = resolve(request)
+    if spec.form.real_lines:
+        raise PoetgenError("A 集句 cannot be composed line by line. Give your lines to `generate` with --template.")
     with contextlib.suppress(ImportError):
         import readline  # noqa: F401  # so that Backspace removes a whole Chinese character
     draft = Draft(load_poet(options), request, spec)

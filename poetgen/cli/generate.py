@@ -10,6 +10,7 @@ from poetgen.cli import terminal
 from poetgen.cli.cards import CARD, check_card, write_card
 from poetgen.cli.options import Json, load_poet, takes
 from poetgen.cli.requests import EVERYTHING, check_parallel_model, request_options
+from poetgen.cli.similar import source_rows
 from poetgen.errors import PoetgenError
 from poetgen.poem import heading
 from poetgen.request import Request
@@ -48,6 +49,8 @@ def generate(
         else:
             above = f"{heading(spec.form, poem.title, spec.traditional)}\n" if sys.stdout.isatty() else ""
             terminal.emit(f"\n{above}{poem.text}" if number else above + poem.text)
+            for row in source_rows(poem):
+                terminal.emit(row)
     for note in dict.fromkeys([*result.notes, *(note for poem in result.poems for note in poem.notes)]):
         terminal.say(note)
     if request.seed is None:

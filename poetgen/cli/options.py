@@ -93,8 +93,12 @@ class EachOptionOnce(TyperCommand):
 
 
 def load_poet(options: dict[str, Any]) -> "Poet":
+    from poetgen.cli.similar import prepare_library
     from poetgen.poet import Poet
+    from poetgen.verse.forms import named_form
 
+    if (form := named_form(options.get("form") or "七绝")) and form.real_lines:
+        prepare_library()
     poet = Poet.load(
         options["model"], options["device"] or "cpu", options.get("parallel_model"), options.get("precision")
     )

@@ -3,7 +3,7 @@
 import os
 from pathlib import Path
 
-from poetgen.constraints import avoided, openings  # noqa: F401  # they register themselves
+from poetgen.constraints import avoided, cento, openings  # noqa: F401  # they register themselves
 from poetgen.corpus.entries import Entry
 from poetgen.corpus.keywords import MAX_KEYWORDS
 from poetgen.corpus.readers import parse_entries, read_entries

@@ -1,9 +1,8 @@
-"""The derived tunes against printed patterns, and the checker on real poems.
+"""The rhyme books and the tunes against other people's tables, and the checker on real poems.
 
-python -m scripts.measure.tables PATTERNS.json 宋词三百首.json
+python -m scripts.measure.tables FOLDER 宋词三百首.json
 
-The first file maps a tune to its `aliases` and `variants`, each with `tones` (平, 仄, 中) and `rhymes` (groups of
-positions, from 1). The second is chinese-poetry's.
+docs/tables.md says which files the folder holds. The anthology is chinese-poetry's.
 """
 
 import json
@@ -15,6 +14,7 @@ from pathlib import Path
 from poetgen.corpus.loading import load_corpus
 from poetgen.corpus.records import CI, FOUR_FORMS
 from poetgen.text.script import HAN_RUN, simplify
+from poetgen.verse.books import find_book
 from poetgen.verse.checker import check
 from poetgen.verse.form import Form
 from poetgen.verse.forms import all_variants, named_form, tunes
@@ -22,6 +22,34 @@ from scripts.tables.tune_names import standard_name
 
 DRAWS = 50
 SAMPLE = 400
+
+
+def other_books(folder: Path) -> dict[str, dict[str, set[str]]]:
+    """Book -> character -> its readings there: a class and a tone, or for 平水韵 the tone alone."""
+    books: dict[str, dict[str, set[str]]] = defaultdict(lambda: defaultdict(set))
+    for tone, name in (("P", "crrd_pingsheng.txt"), ("Z", "crrd_zesheng.txt")):
+        for character in (folder / name).read_text(encoding="utf-8"):
+            books["平水韵"][character].add(tone)
+    for book, name in (("词林正韵", "cilin.json"), ("中华新韵", "xinyun.json")):
+        for rhyme, tones in json.loads((folder / name).read_bytes()).items():
+            for tone, characters in tones.items():
+                for character in characters:
+                    books[book][simplify(character)].add(rhyme + ("P" if tone[0] == "平" else "Z"))
+    return books
+
+
+def measure_books(folder: Path) -> None:
+    """On the 3,755 commonest characters, which are GB 2312's first level."""
+    common = bytes(byte for row in range(0xB0, 0xD8) for cell in range(0xA1, 0xFF) for byte in (row, cell))
+    for name, theirs in other_books(folder).items():
+        shared = [character for character in common[: 2 * 3755].decode("gb2312") if character in theirs]
+        differing = ""
+        for character in shared:
+            used = [reading for reading in find_book(name).readings(character) if reading.used]
+            ours = {reading.tone if name == "平水韵" else reading.rhyme + reading.tone for reading in used}
+            if not ours or ours - theirs[character]:
+                differing += character
+        print(f"{name}: of {len(shared)} common characters, {len(differing)} differ: {differing}")
 
 
 def printed_variants(path: Path) -> dict[str, list[dict]]:
@@ -84,6 +112,7 @@ def measure_corpus() -> None:
 
 
 if __name__ == "__main__":
-    measure_patterns(Path(sys.argv[1]))
+    measure_books(Path(sys.argv[1]))
+    measure_patterns(Path(sys.argv[1]) / "ci_patterns.json")
     measure_anthology(Path(sys.argv[2]))
     measure_corpus()
