@@ -80,20 +80,20 @@ class Planner:
                 clashes |= self._sharing[character]
         return clashes
 
-    def plan(self, chosen: Plan) -> Plan | None:
-        """A whole poem that begins with these lines."""
+    def _schemes_with(self, chosen: Plan) -> Iterator[Scheme]:
         for scheme in self.schemes:
             if all(slot >> index & 1 for slot, index in zip(scheme, chosen, strict=False)):
-                if found := self._complete(scheme, chosen):
-                    return found
-        return None
+                yield scheme
+
+    def plan(self, chosen: Plan) -> Plan | None:
+        """A whole poem that begins with these lines."""
+        return next(filter(None, (self._complete(scheme, chosen) for scheme in self._schemes_with(chosen))), None)
 
     def followers(self, chosen: Plan) -> int:
         """The lines that some scheme has next. Not all of them can be completed."""
         lines = 0
-        for scheme in self.schemes:
-            if all(slot >> index & 1 for slot, index in zip(scheme, chosen, strict=False)):
-                lines |= scheme[len(chosen)]
+        for scheme in self._schemes_with(chosen):
+            lines |= scheme[len(chosen)]
         for index in chosen:
             lines &= ~self._clashes(index)
         return lines
@@ -130,9 +130,10 @@ class Planner:
                 self._left -= 1
                 if self._left < 0:
                     return None
-                if self._answers(placed, number, index):
-                    if found := self._fill(scheme, placed | {number: index}, free & ~self._clashes(index)):
-                        return found
+                if not self._answers(placed, number, index):
+                    continue
+                if found := self._fill(scheme, placed | {number: index}, free & ~self._clashes(index)):
+                    return found
         return None
 
 
