@@ -10,31 +10,13 @@ from poetgen.paths import DATA
 from poetgen.resolving.resolve import resolve
 from poetgen.text.verse import parse_verse
 from poetgen.verse.checker import check
+from scripts.measure.templates import solvable_requests
 from tests.helpers import faults
 
 
-def strict_poems():
-    rows = (DATA / "held_out_sample.txt").read_text(encoding="utf-8").splitlines()
-    verdicts = (check(parse_verse(row).lines, "strict") for row in rows)
-    return [each for each in verdicts if each.regular and not each.has_note("罕读") and not each.has_note("未收")]
-
-
-def solvable_request(verdict, rng):
-    """Some stretches of the poem become keywords, and they and some other characters become blanks."""
-    rows, words = [list(line) for line in verdict.lines], []
-    for _ in range(rng.randint(1, 4)):
-        line, length = rng.randrange(len(rows)), rng.choice([1, 2, 2, 2, 3, 4])
-        column = rng.randrange(len(rows[line]) - length + 1)
-        words.append(verdict.lines[line][column : column + length])
-        rows[line][column : column + length] = "_" * length
-    share = rng.choice([0, 0.2, 0.5])
-    template = "，".join("".join("_" if rng.random() < share else each for each in row) for row in rows)
-    return Request(form=verdict.form, template=template, keywords=words, strategy="greedy")
-
-
 def test_keywords_cut_from_a_real_poem_find_a_place_in_what_is_left(poet):
-    rng = random.Random(0)
-    requests = [solvable_request(verdict, rng) for verdict in strict_poems()]
+    rows = (DATA / "held_out_sample.txt").read_text(encoding="utf-8").splitlines()
+    requests = list(solvable_requests((parse_verse(row).lines for row in rows), random.Random(0)))
     assert len(requests) > 30
     for request, result in zip(requests, poet.write_batch(requests), strict=True):
         assert not isinstance(result, PoetgenError), (request.template, request.keywords)
