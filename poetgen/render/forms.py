@@ -35,12 +35,18 @@ def _padded(name: str) -> str:
     return name + " " * max(1, 15 - len(name.encode("gb18030")))  # a Chinese character is two bytes and two columns
 
 
+def _use(poems: int) -> str:
+    if poems == 1:
+        return f", {poems:5,} poem"
+    return f", {poems:5,} poems" if poems else ""
+
+
 def _size(form: Form) -> str:
     return f"{form.size:3} characters, {len(form.lengths):2} lines"
 
 
 def form_row(form: Form) -> str:
-    use = f", {_poems(form):5,} poems" if _poems(form) else ""
+    use = _use(_poems(form))
     cells = [f"{_padded(form.name)}{_size(form)}{use}", "" if form.writable else "(check only)", " ".join(form.aliases)]
     return "  ".join(filter(None, cells))
 
@@ -90,7 +96,7 @@ def _customs(form: Form) -> list[str]:
 def _variants(form: Form) -> str:
     known, rows = variants(form), []
     for number, each in enumerate(known, 1):
-        use = f", {each.poems:5,} poems" if each.poems else ""
+        use = _use(each.poems)
         row = f"{'*' if each == form else ' '} {number:2}  {_padded(each.variant)}{_size(each)}{use}"
         rows.append(row if each.writable else f"{row}  (check only)")
     return "\n".join(["Variants, for --variant; * is shown above:", *rows]) if len(known) > 1 else ""

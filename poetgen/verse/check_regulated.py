@@ -115,7 +115,7 @@ def judge_regulated(verdict: Verdict, form: Form, book: Book, level: str) -> Non
     couplets = _nearest_path(options)
     _judge_lines(verdict, couplets)
 
-    if count > 2 and len(verdict.faults) > count:
+    if count > 2 and len(verdict.faults) > (count - 1 if GAP in verdict.characters else count):
         message = (
             f"Old-style verse (古体): the tones are free ({len(verdict.faults)} departures from the nearest pattern)."
         )

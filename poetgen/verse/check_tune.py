@@ -40,16 +40,20 @@ def judge_tune(verdict: Verdict, form: Form, book: Book, level: str) -> None:
             customs.append(verdict.finding("叠句", position, message))
 
 
+def _strays(ends: Ends, rhyme: str | None) -> int:
+    return sum(rhyme not in [reading.rhyme for reading in readings] for readings in ends.values() if readings)
+
+
 def _rhyme_as_in_shi(verdict: Verdict, ends: Ends, rhyme: str | None) -> bool:
     """词林正韵 splits some classes that Song poets rhymed whole."""
-    if all(rhyme in [reading.rhyme for reading in readings] for readings in ends.values() if readings):
+    if not (strays := _strays(ends, rhyme)):
         return False
     older = find_book("平水韵")
-    theirs = {position: readings_at(verdict, older, position) for position, readings in ends.items() if readings}
+    theirs = {position: readings_at(verdict, older, position, own[0].tone) for position, own in ends.items() if own}
     shared = main_class(theirs.values())
-    if not all(shared in [reading.rhyme for reading in readings] for readings in theirs.values()):
+    if _strays(theirs, shared) >= strays:
         return False
-    message = f"These rhymes span two parts of 词林正韵, but are all in {shared} of 平水韵."
+    message = f"The rhyme is {shared} of 平水韵, which spans two parts of 词林正韵."
     verdict.notes.append(verdict.finding("诗韵", min(ends), message))
     judge_rhymes(verdict, older, theirs, shared, lenient=False)
     return True
