@@ -1,10 +1,11 @@
 """Find the form that a poem is in, or is nearest to, and judge it."""
 
 from collections.abc import Iterable, Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
 from poetgen.verse.books import Book, find_book
-from poetgen.verse.form import MAX_CHARACTERS, Form
+from poetgen.verse.form import Form
 from poetgen.verse.forms import BUILT_IN, REGULATED, all_variants, variants
 from poetgen.verse.judging import judge, judge_around, unjudged
 from poetgen.verse.matching import Lengths, evidence, mended, misfit, takes, wrong_lines
@@ -13,6 +14,7 @@ from poetgen.verse.verdict import Finding, Verdict
 
 _CONVINCING = 0.28  # of evidence for a tune, for each character of the poem
 _COMMON = 5  # poems; a variant with fewer may itself be a slip of the corpus
+_MOST_SLIPPED = 4  # characters
 _VERSE_PAIRS = ((5, 5), (7, 7))
 
 
@@ -100,7 +102,7 @@ def _namesakes(poem: _Poem, form: Form) -> list[Form]:
         return variants(form)
     size = sum(poem.lengths)
     unmarked = [each for length in (5, 7) if size % length == 0 for each in with_shape((length,) * (size // length))]
-    halved = with_shape((size // 2,) * 2) if len(poem.lengths) == 1 else []
+    halved = with_shape((size // 2,) * 2) if len(poem.lengths) == 1 else ()
     shaped = [*with_shape(poem.lengths), *poem.shapes_near(), *unmarked, *halved]
     return list(dict.fromkeys([*(each for each in shaped if each.name == form.name), *variants(form)]))
 
@@ -124,22 +126,24 @@ def _against(poem: _Poem, forms: list[Form], named: Form) -> Verdict:
 
 
 def _recognise(poem: _Poem) -> _Trial | None:
-    """A faulty 七律 is not a better 词 just because a tune has its shape and looser tones."""
     shaped = with_shape(poem.lengths)
     shi = poem.exactly(_shi(shaped) or _shi(BUILT_IN))
-    couplets = poem.exactly(form for form in shaped if form.opposed)
-    if len(poem.lines) == 2 and (shi or couplets):
-        return _best(shi + couplets)
     nearest = _best(shi) if shi else None
     if nearest and nearest.verdict.regular and nearest.form in BUILT_IN:
         return nearest
+    couplets = poem.exactly(form for form in shaped if form.opposed)
+    if len(poem.lines) == 2 and (shi or couplets):
+        return _best(shi + couplets)
+    if nearest and nearest.form in REGULATED and nearest.lengths == nearest.form.lengths:
+        return _instead_of_regulated(poem, nearest, couplets)
     slips = [] if nearest else [each for each in poem.nearly(_shi(poem.shapes_near())) if _is_slip(poem, each)]
     slip = _best(slips) if slips else None
     if slip and slip.form in REGULATED and len(slip.verdict.faults) == 1:
         return slip
 
     rival = nearest or slip
-    tune = _likeliest(poem, all_variants()) if sum(poem.lengths) <= MAX_CHARACTERS + 2 else None
+    size = sum(poem.lengths)
+    tune = _likeliest(poem, [form for form in all_variants() if abs(form.size - size) <= _MOST_SLIPPED])
     if tune and _is_convincing(tune) and (not rival or _beats(tune, rival)):
         return tune
     for couplet in couplets:
@@ -150,6 +154,25 @@ def _recognise(poem: _Poem) -> _Trial | None:
     return rival or next((each for each in couplets if _looks_paired(each)), None) or _nearest_couplet(poem)
 
 
+def _instead_of_regulated(poem: _Poem, shi: _Trial, couplets: list[_Trial]) -> _Trial:
+    """A faulty 七律 is not a better 词 just because a tune has its shape and looser tones."""
+    if len(poem.lines) == 8 and (shi.verdict.has_fault("古体") or len(shi.verdict.faults) > 3):
+        trials = poem.exactly(_oblique_tunes(poem.lengths))
+        tune = _choose(trials) if trials else None
+        if tune and len(tune.verdict.faults) <= 1 and _is_convincing(tune):
+            return tune
+    return next((trial for trial in couplets if trial.verdict.regular and _is_couplet(trial)), shi)
+
+
+@lru_cache(maxsize=2)
+def _oblique_tunes(lengths: Lengths) -> list[Form]:
+    return [form for form in all_variants() if form.lengths == lengths and _rhymes_oblique(form)]
+
+
+def _rhymes_oblique(form: Form) -> bool:
+    return any(form.rhyme_tone(line) == "Z" for line, group in enumerate(form.rhymes) if group)
+
+
 def _shi(forms: Iterable[Form]) -> list[Form]:
     """Old-style verse is what is left when these fail."""
     plain = (form for form in forms if not form.free_rhyme and not form.real_lines)
@@ -157,12 +180,15 @@ def _shi(forms: Iterable[Form]) -> list[Form]:
 
 
 def _likeliest(poem: _Poem, tunes: Sequence[Form]) -> _Trial | None:
-    """The evidence chooses the tune, and the faults its variant. A slip may be likelier than a rare variant."""
+    """A slip may be likelier than a rare variant."""
     trials = poem.exactly(tunes)
     if not any(trial.form.poems >= _COMMON and trial.verdict.regular for trial in trials):
         trials += poem.nearly(tunes)
-    if not trials:
-        return None
+    return _choose(trials) if trials else None
+
+
+def _choose(trials: list[_Trial]) -> _Trial:
+    """The evidence chooses the tune, and the faults its variant."""
     ranked = sorted(trials, key=lambda trial: -trial.evidence)
     first = ranked[0]
     return _best([trial for trial in ranked if (trial.form.name, trial.lengths) == (first.form.name, first.lengths)])
@@ -180,8 +206,7 @@ def _beats(tune: _Trial, shi: _Trial) -> bool:
         return True
     if len(shi.lengths) <= 4:  # an old-style quatrain is far commoner than any tune of its shape
         return not shi.form.orders and faults == 0
-    oblique = any(tune.form.rhyme_tone(line) == "Z" for line, group in enumerate(tune.form.rhymes) if group)
-    return oblique and faults <= 1 and (shi.verdict.has_fault("古体") or len(shi.verdict.faults) > 3)
+    return _rhymes_oblique(tune.form) and faults <= 1 and (shi.verdict.has_fault("古体") or len(shi.verdict.faults) > 3)
 
 
 def _is_couplet(trial: _Trial) -> bool:

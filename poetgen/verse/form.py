@@ -60,7 +60,7 @@ class Form:
         """Each position's line and column."""
         return tuple((line, column) for line, length in enumerate(self.lengths) for column in range(length))
 
-    @property
+    @cached_property
     def size(self) -> int:
         return self.starts[-1]
 

@@ -1,6 +1,7 @@
 """The forms that follow from rules rather than from a table: 诗 of every length, and couplets."""
 
 from dataclasses import replace
+from functools import lru_cache
 
 from poetgen.text.verse import couplet_marks
 from poetgen.verse.form import Form
@@ -130,7 +131,8 @@ def _clauses(lengths: tuple[int, ...]) -> tuple[int, ...]:
     return half if half * 2 == lengths and SHORTEST_COUPLET <= sum(half) <= LONGEST_COUPLET else ()
 
 
-def with_shape(lengths: tuple[int, ...]) -> list[Form]:
+@lru_cache(maxsize=512)
+def with_shape(lengths: tuple[int, ...]) -> tuple[Form, ...]:
     """The forms above that have these lines, but for 集句. Among variants, the default comes first."""
     forms = []
     length, count = lengths[0], len(lengths)
@@ -147,4 +149,4 @@ def with_shape(lengths: tuple[int, ...]) -> list[Form]:
         forms.append(couplet(clauses))
     if lengths[-1] == BANNER and (clauses := _clauses(lengths[:-1])):
         forms.append(new_year_couplet(clauses))
-    return forms
+    return tuple(forms)

@@ -47,7 +47,8 @@ def report(what: str, outcomes: list[str]) -> None:
 
 def without_its_tune(lines: list[str], right: set[str]) -> str:
     others = tuple(form for form in all_variants() if form.name not in right)
-    with patch.object(checker, "all_variants", lambda: others):
+    uncached = checker._oblique_tunes.__wrapped__
+    with patch.object(checker, "all_variants", lambda: others), patch.object(checker, "_oblique_tunes", uncached):
         return outcome(lines, right)
 
 
