@@ -18,7 +18,13 @@ class Originality:
     name = "probable copy"
 
     def __init__(
-        self, form: Form, alphabet: Alphabet, index: LineIndex, fixed: Mapping[int, str], echoes: Mapping[int, int], keywords: list[int]
+        self,
+        form: Form,
+        alphabet: Alphabet,
+        index: LineIndex,
+        fixed: Mapping[int, str],
+        echoes: Mapping[int, int],
+        keywords: list[int],
     ) -> None:
         self.form, self.code_points, self.index, self.fixed = form, alphabet.code_points, index, fixed
         self.last_free = set()
@@ -51,5 +57,5 @@ class Originality:
         mask: Mask = ~np.concatenate([self.index.holds(piece[:, None] + endings) for piece in pieces])[inverse]
         if self.keywords:  # a line made only of the user's characters and keywords is the user's to have
             free = [at for at in range(start, position) if at not in self.fixed]
-            mask[np.ix_(self.is_keyword[tokens[:, free]].all(1), self.keywords)] = True
+            mask[:, self.keywords] |= self.is_keyword[tokens[:, free]].all(1, keepdims=True)
         return mask

@@ -2,8 +2,7 @@
 
 python -m scripts.measure.checker 宋词三百首.json
 
-The file is chinese-poetry's. Its poems are in the corpus that the tunes are derived from, so the corpus's test split is
-measured too.
+The file is chinese-poetry's. The corpus's test split adds rarer tunes. The table of tunes has seen both.
 """
 
 import json
