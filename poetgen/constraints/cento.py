@@ -79,10 +79,12 @@ def _conflict(spec: Spec, planner: Planner) -> ConflictError:
     length = spec.form.lengths[0]
     for word in spec.keywords:
         if not any(word in line.text for line in planner.lines):
-            return ConflictError(f"No real line of {length} characters has {word}, so a 集句 cannot. Try --about.")
+            return ConflictError(f"No real line of {length} characters has {word}. For a subject, use --about.")
     for number in range(len(spec.form.lengths)):
         if not planner.with_given(number):
-            return ConflictError(f"No real line has your characters for line {number + 1}, so a 集句 cannot.")
+            return ConflictError(
+                f"No real line has your characters for line {number + 1}. `poetgen similar` finds the nearest."
+            )
     return ConflictError("The real lines that fit make no regular poem. Ask for less, or use --rules standard.")
 
 

@@ -16,7 +16,8 @@ from poetgen.verse.rules import line_patterns
 Scheme = tuple[int, ...]
 Plan = tuple[int, ...]  # the index of each line of a whole poem
 
-_PATIENCE = 400  # lines tried in one scheme, before it counts as closed
+# Lines tried in one scheme before it counts as closed: at the start, and for each line that might come next.
+_FIRST_PATIENCE, _PATIENCE = 400, 40
 _PARALLEL = 2.5  # log odds that two lines answer each other
 
 
@@ -104,7 +105,7 @@ class Planner:
             return None
         for index in chosen:
             free &= ~self._clashes(index)
-        self._left = _PATIENCE
+        self._left = _PATIENCE if chosen else _FIRST_PATIENCE
         return self._fill(scheme, placed, free)
 
     def _answers(self, placed: dict[int, int], number: int, index: int) -> bool:

@@ -67,6 +67,9 @@ class Library:
         """Of the lines that have each pair of the word, the best known first."""
         return self._search("lines", word, limit)
 
+    def rows_ending(self, character: str, limit: int) -> list[int]:
+        return self._search("lines", character + _END, limit)
+
     def titled(self, word: str, limit: int) -> list[int]:
         """The numbers of the poems whose titles do."""
         return self._search("titles", word, limit)
