@@ -87,6 +87,6 @@ def _sentence(line: "RealLine") -> str:
     passed = 0
     for sentence in line.poem.text.split("。"):
         passed += len(SLOTS.findall(sentence))
-        if passed > line.index:
+        if passed > line.place:
             break
     return f"{sentence}。"

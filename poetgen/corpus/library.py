@@ -36,7 +36,7 @@ class RealLine(NamedTuple):
     text: str
     poem: RealPoem
     number: int  # of the poem in the library
-    index: int  # of the line in the poem, from 0
+    place: int  # of the line in the poem, from 0
 
     def to_json(self) -> dict[str, str]:
         return {"line": self.text, **self.poem.to_json()}

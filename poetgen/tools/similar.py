@@ -84,7 +84,7 @@ def nearest_lines(library: Library, text: str, share: float = 1.0) -> list[LineM
     )
     matches = [LineMatch(line, likeness(text, line.text)) for line in near]
     matches = [match for match in matches if match.likeness >= _LEAST_LIKENESS]
-    return sorted(matches, key=lambda match: (-match.score, match.line.number, match.line.index))
+    return sorted(matches, key=lambda match: (-match.score, match.line.number, match.line.place))
 
 
 def nearest_poems(matches: Sequence[list[LineMatch]]) -> list[PoemMatch]:

@@ -22,7 +22,7 @@ FOLLOWED_SHARE = 0.2  # the same for a labelled pattern; below it, the edition i
 LONE_SONG_POEMS = 2  # with no more than these, later poets had only the one pattern
 STRAY_COST = 30  # in places among the masters, for a poem none of whose tones is the usual one
 SONG_WEIGHT = 2
-RHYMING, OPTIONAL, REQUIRED = 0.6, 0.35, 0.8  # shares of poems in which a line rhymes
+COPIED, OPTIONAL, RHYMING, REQUIRED = 0.22, 0.35, 0.6, 0.8  # shares of poems in which a line rhymes
 ECHO, PARALLEL, ENTERING = 0.6, 0.7, 0.7
 CUSTOM_POEMS = 10  # fewer cannot show a custom
 SHORTEST_WITH_STANZAS = 36
@@ -119,7 +119,9 @@ class Variant:
                 often = (
                     not few and (exact * same_tone)[line, group].mean() >= OPTIONAL and stopped[line] >= OPTIONAL / 2
                 )
-                if not own.group and (often or self._pattern_rhymes(ends[line], [ends[other] for other in group])):
+                # A rhyme of the pattern poem that few poets copied is an accident.
+                copied = (exact * same_tone)[line, group].mean() >= COPIED
+                if not own.group and (often or copied and self._pattern_rhymes(ends[line], [ends[at] for at in group])):
                     own.group, own.optional = number, True
         for before, line in pairwise(self.lines):
             if before.group == line.group:
