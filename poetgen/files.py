@@ -8,6 +8,7 @@ from itertools import count
 from pathlib import Path
 
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 
 SIGNATURE = "<!-- Written by poetgen -->"  # the last row of a page, chart or card
 _CSV_HEADER = b"name,strategy,requests,"
@@ -43,7 +44,9 @@ def _replace(partial: Path, path: Path) -> None:
         try:
             retrying(partial.replace, path)
         except PermissionError as error:
-            raise PoetgenError(f"Cannot replace {path}. Close the program that has it open, and try again.") from error
+            raise PoetgenError(
+                _("Cannot replace {path}. Close the program that has it open, and try again.", path=path)
+            ) from error
 
 
 def written_by_poetgen(path: Path) -> bool:
@@ -65,12 +68,14 @@ def locked_folder(folder: Path) -> Iterator[Path]:
     import filelock
 
     if not folder.is_dir():
-        raise PoetgenError(f"There is no folder {folder}.")
+        raise PoetgenError(_("There is no folder {folder}.", folder=folder))
     with ExitStack() as stack:
         try:
             stack.enter_context(filelock.FileLock(folder / _LOCK, timeout=0))
         except filelock.Timeout as error:
-            raise PoetgenError(f"Another run is using {folder}. Wait for it to end, or stop it.") from error
+            raise PoetgenError(
+                _("Another run is using {folder}. Wait for it to end, or stop it.", folder=folder)
+            ) from error
         yield folder
 
 
@@ -114,5 +119,8 @@ def _is_empty(folder: Path) -> bool:
 def _require_empty(folder: Path) -> None:
     if folder.exists() and not _is_empty(folder):
         raise PoetgenError(
-            f"{folder} already exists and is not empty. Choose a new --out, or continue it with --resume."
+            _(
+                "{folder} already exists and is not empty. Choose a new --out, or continue it with --resume.",
+                folder=folder,
+            )
         )

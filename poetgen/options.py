@@ -9,6 +9,7 @@ from types import NoneType, UnionType
 from typing import Annotated, Any, Union, get_args, get_origin, get_type_hints
 
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 
 MAX_TEXT = 2000  # characters in any one option
 
@@ -25,7 +26,14 @@ def choose(name: str, value: str | None, choices: Sequence[str]) -> str:
     """The option's value, whatever its letter case. The first choice is the default."""
     chosen = choices[0] if value is None else _spelled(value)
     if chosen not in choices:
-        raise PoetgenError(f"{flag(name)} cannot be {value}. Use one of: {', '.join(choices)}.")
+        raise PoetgenError(
+            _(
+                "{option} cannot be {value}. Use one of: {names}.",
+                option=flag(name),
+                value=value,
+                names=", ".join(choices),
+            )
+        )
     return chosen
 
 
@@ -74,17 +82,38 @@ class Option:
     def _complaint(self, value: Any) -> str:
         name, shown = flag(self.name), repr(value)[:40]
         if self.kind is bool:
-            return f"{name} must be true or false, not {shown}."
+            return _("{name} must be true or false, not {shown}.", name=name, shown=shown)
         if self.kind is int:
-            return f"{name} must be a whole number from {self.low:,} to {self.high:,}, not {shown}."
+            return _(
+                "{name} must be a whole number from {low:,} to {high:,}, not {shown}.",
+                name=name,
+                low=self.low,
+                high=self.high,
+                shown=shown,
+            )
         if self.kind is float and self.choices:
             choices = ", ".join(self.choices)
-            return f"{name} must be a number from {self.low:g} to {self.high:g} or one of {choices}, not {shown}."
+            return _(
+                "{name} must be a number from {low:g} to {high:g} or one of {choices}, not {shown}.",
+                name=name,
+                low=self.low,
+                high=self.high,
+                choices=choices,
+                shown=shown,
+            )
         if self.kind is float:
-            return f"{name} must be a number from {self.low:g} to {self.high:g}, not {shown}."
+            return _(
+                "{name} must be a number from {low:g} to {high:g}, not {shown}.",
+                name=name,
+                low=self.low,
+                high=self.high,
+                shown=shown,
+            )
         if isinstance(value, str) and len(value) > MAX_TEXT:
-            return f"{name} has {len(value):,} characters; the limit is {MAX_TEXT:,}."
-        return f"{name} needs some text, not {shown}."
+            return _(
+                "{name} has {count:,} characters; the limit is {limit:,}.", name=name, count=len(value), limit=MAX_TEXT
+            )
+        return _("{name} needs some text, not {shown}.", name=name, shown=shown)
 
 
 def option(
@@ -122,7 +151,13 @@ def _options_of(owner: Any) -> dict[str, Option]:
             if repeated or get_origin(hint) in (Union, UnionType):
                 hint = next(kind for kind in get_args(hint) if kind is not NoneType)
             if hint not in (int, float, bool, str):
-                raise PoetgenError(f"The option {each.name} of {owner.__name__} must be an int, float, bool or str.")
+                raise PoetgenError(
+                    _(
+                        "The option {name} of {owner} must be an int, float, bool or str.",
+                        name=each.name,
+                        owner=owner.__name__,
+                    )
+                )
             found[each.name] = replace(each.metadata["option"], name=each.name, kind=hint, repeated=repeated)
     return found
 

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, ClassVar, TypeVar
 
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.options import as_arguments, options_of
 
 
@@ -30,7 +31,7 @@ class Part:
     def explanation(cls) -> str:
         """The docstring's first paragraph, unless it is the one that `dataclass` makes up."""
         text = cls.__doc__ or ""
-        return "" if text.startswith(f"{cls.__name__}(") else " ".join(text.split("\n\n")[0].split())
+        return "" if text.startswith(f"{cls.__name__}(") else _(" ".join(text.split("\n\n")[0].split()))
 
     def arguments(self) -> list[str]:
         """Its options, as a command line gives them."""
@@ -50,18 +51,26 @@ def register(part: type[P]) -> type[P]:
     """Offer a strategy by its name, or apply a constraint factory or a scorer to every request."""
     kinds = [base for base in getattr(part, "__mro__", ())[1:] if Part in base.__bases__]
     if not kinds or "__dataclass_fields__" not in vars(part):
-        raise PoetgenError("@register goes above @dataclass(frozen=True), on a Strategy, ConstraintFactory or Scorer.")
+        raise PoetgenError(
+            _("@register goes above @dataclass(frozen=True), on a Strategy, ConstraintFactory or Scorer.")
+        )
     if not re.fullmatch(r"[^\W_]+([ -][^\W_]+)*", part.name) or part.name != part.name.lower():
-        raise PoetgenError(f'{part.__name__} needs a name in lower case, such as name = "my-idea".')
+        raise PoetgenError(_('{part} needs a name in lower case, such as name = "my-idea".', part=part.__name__))
     earlier = REGISTRY.get((kinds[0], part.name), part)
     if (earlier.__module__, earlier.__qualname__) != (part.__module__, part.__qualname__):  # a reload may replace
-        raise PoetgenError(f"The name {part.name} is taken. Give {part.__name__} another.")
+        raise PoetgenError(_("The name {name} is taken. Give {part} another.", name=part.name, part=part.__name__))
     if missing := getattr(part, "__abstractmethods__", ()):
-        raise PoetgenError(f"{part.__name__} needs the method {min(missing)}.")
+        raise PoetgenError(_("{part} needs the method {missing}.", part=part.__name__, missing=min(missing)))
     for name, option in options_of(part).items():  # parts that share an option share its flag
         for other in REGISTRY.values():
             if other is not earlier and options_of(other).get(name, option).kind is not option.kind:
-                raise PoetgenError(f"The option {name} has another type in {other.name}. Give it another name.")
+                raise PoetgenError(
+                    _(
+                        "The option {name} has another type in {other_name}. Give it another name.",
+                        name=name,
+                        other_name=other.name,
+                    )
+                )
     REGISTRY[kinds[0], part.name] = part
     return part
 
@@ -85,7 +94,7 @@ def load_plugin(path: str | Path) -> None:
     path = Path(path).expanduser()
     spec = importlib.util.spec_from_file_location(f"poetgen_plugin_{abs(hash(path.resolve()))}", path)
     if not path.is_file() or spec is None or spec.loader is None:
-        raise PoetgenError(f"The plugin {path} is not a Python file.")
+        raise PoetgenError(_("The plugin {path} is not a Python file.", path=path))
     module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
     before = dict(REGISTRY)
     try:
@@ -94,6 +103,8 @@ def load_plugin(path: str | Path) -> None:
         frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == spec.origin]
         line = frames[-1].lineno if frames else getattr(error, "lineno", 1)
         cause = str(error) if isinstance(error, PoetgenError) else f"{type(error).__name__}: {error}"
-        raise PoetgenError(f"The plugin {path} failed at line {line}: {cause}") from error
+        raise PoetgenError(
+            _("The plugin {path} failed at line {line}: {cause}", path=path, line=line, cause=cause)
+        ) from error
     if before == REGISTRY:
-        raise PoetgenError(f"The plugin {path} registers nothing. Put @register above its classes.")
+        raise PoetgenError(_("The plugin {path} registers nothing. Put @register above its classes.", path=path))

@@ -4,6 +4,7 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
+from poetgen.language import _
 from poetgen.spec import Spec
 from poetgen.subjects.titles import naming_word
 from poetgen.text.script import simplify
@@ -73,4 +74,12 @@ def broken_rules(spec: Spec, text: str) -> list[str]:
     faults = verdict.faults
     if spec.form.opposed:  # the second line mirrors the first, faults and all
         faults = [fault for fault in faults if spec.form.starts[fault.line - 1] + fault.position - 1 in spec.fixed]
-    return [f"Your characters are kept, but break a rule: {f.rule} in line {f.line}. {f.message}" for f in faults]
+    return [
+        _(
+            "Your characters are kept, but break a rule: {rule} in line {line}. {message}",
+            rule=f.rule,
+            line=f.line,
+            message=f.message,
+        )
+        for f in faults
+    ]

@@ -15,6 +15,7 @@ from poetgen.engines.interface import PRECISIONS, Engine, Precision
 from poetgen.engines.loading import load_bidirectional, load_engine
 from poetgen.engines.scoring import Score, score_poems
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.options import choose
 from poetgen.paths import MODELS
 from poetgen.poem import Poem
@@ -142,8 +143,8 @@ def _cleaned(poem: Poem | CleanPoem | str) -> CleanPoem:
     if isinstance(poem, CleanPoem):
         return poem
     if isinstance(poem, str):
-        return clean(Entry(poem, "the text"))
+        return clean(Entry(poem, _("the text")))
     if not isinstance(poem, Poem):
-        raise PoetgenError(f"score takes poems and strings, not {poem!r}.")
+        raise PoetgenError(_("score takes poems and strings, not {poem!r}.", poem=poem))
     form = named_form(poem.form)
-    return clean(Entry(poem.text, "the poem", poem.title, tune=form.tune if form else ""))
+    return clean(Entry(poem.text, _("the poem"), poem.title, tune=form.tune if form else ""))

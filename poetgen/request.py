@@ -6,6 +6,7 @@ from typing import Any
 
 from poetgen.constraints.base import Constraint, ConstraintFactory
 from poetgen.errors import PoetgenError
+from poetgen.language import _, either
 from poetgen.options import Option, option, options_of
 from poetgen.parts import Part, registered
 from poetgen.scorers.base import Scorer
@@ -32,42 +33,48 @@ class Request:
     """
 
     form: str | None = _shape(
-        "五绝, 七绝 (default), 五律, 七律, 五排, 七排, 五古, 七古, 六绝, 对联, 春联, line5, line7,"
-        " a tune, or a YAML file."
+        _(
+            "五绝, 七绝 (default), 五律, 七律, 五排, 七排, 五古, 七古, 六绝, 对联, 春联, line5, line7, a tune, "
+            "or a YAML file."
+        )
     )
-    variant: str | None = _shape("A variant of the form, by name or number; `poetgen forms NAME` lists them.")
-    lines: int | None = _shape("How many lines a 五排, 七排, 五古 or 七古 has.")
-    length: str | None = _shape("The characters in each line of a 对联 or 春联: 11, or by clauses 4+7.")
-    rules: str | None = _shape("strict (default), standard, or none: the shape alone.")
-    rhyme: str | None = _shape("A rhyme class, or any character in it.")
-    rhyme_book: str | None = _shape("平水韵 (default for 诗), 词林正韵 (for 词), 中华新韵 or 中华通韵.")
-    pattern: str | None = _shape("aBbA, ABbA, bAaB or BAaB, or a name such as 平起入韵.")
-    allow_repeats: bool = _shape("Let a character come twice.", False)
+    variant: str | None = _shape(_("A variant of the form, by name or number; `poetgen forms NAME` lists them."))
+    lines: int | None = _shape(_("How many lines a 五排, 七排, 五古 or 七古 has."))
+    length: str | None = _shape(_("The characters in each line of a 对联 or 春联: 11, or by clauses 4+7."))
+    rules: str | None = _shape(_("strict (default), standard, or none: the shape alone."))
+    rhyme: str | None = _shape(_("A rhyme class, or any character in it."))
+    rhyme_book: str | None = _shape(_("平水韵 (default for 诗), 词林正韵 (for 词), 中华新韵 or 中华通韵."))
+    pattern: str | None = _shape(_("aBbA, ABbA, bAaB or BAaB, or a name such as 平起入韵."))
+    allow_repeats: bool = _shape(_("Let a character come twice."), False)
 
-    keywords: tuple[str, ...] = _content("A word that must appear; up to four.", ())
-    title: str | None = _content("The poem's title, which steers it.")
-    about: str | None = _content("What it is about and whom it is for, as an everyday sentence in Chinese or English.")
-    occasion: str | None = _content("寿, 婚, 送别, 悼念, 中秋, birthday… Default: from --about or --title.")
-    mood: str | None = _content("喜悦 (glad), 闲适 (calm), 深情 (tender), 豪迈 (bold) or 忧伤 (sad).")
-    avoid: tuple[str, ...] = _content("A word that must not appear; may be repeated.", ())
-    acrostic: str | None = _content("One character for each line (藏头).")
-    acrostic_at: str | None = _content("head (default), end or diagonal.")
-    template: str | None = _content("Fixed characters, with _ ? or □ for a blank. A short one is a beginning.")
-    answer: str | None = _content("A poem, or its file, to answer in its own form and rhyme characters (次韵).")
-    style: str | None = _content("唐, 宋 or a poet; `poetgen styles` lists them.")
-    prompt: str | None = _content("For a Hugging Face model: the text before the poem, or that --form free continues.")
+    keywords: tuple[str, ...] = _content(_("A word that must appear; up to four."), ())
+    title: str | None = _content(_("The poem's title, which steers it."))
+    about: str | None = _content(
+        _("What it is about and whom it is for, as an everyday sentence in Chinese or English.")
+    )
+    occasion: str | None = _content(_("寿, 婚, 送别, 悼念, 中秋, birthday… Default: from --about or --title."))
+    mood: str | None = _content(_("喜悦 (glad), 闲适 (calm), 深情 (tender), 豪迈 (bold) or 忧伤 (sad)."))
+    avoid: tuple[str, ...] = _content(_("A word that must not appear; may be repeated."), ())
+    acrostic: str | None = _content(_("One character for each line (藏头)."))
+    acrostic_at: str | None = _content(_("head (default), end or diagonal."))
+    template: str | None = _content(_("Fixed characters, with _ ? or □ for a blank. A short one is a beginning."))
+    answer: str | None = _content(_("A poem, or its file, to answer in its own form and rhyme characters (次韵)."))
+    style: str | None = _content(_("唐, 宋 or a poet; `poetgen styles` lists them."))
+    prompt: str | None = _content(
+        _("For a Hugging Face model: the text before the poem, or that --form free continues.")
+    )
 
-    n: int = option(1, "How many distinct poems; at most 1,000.", low=1, high=MAX_POEMS, group="count")
+    n: int = option(1, _("How many distinct poems; at most 1,000."), low=1, high=MAX_POEMS, group="count")
     seed: int | None = option(
-        None, "Reproduces a run. Default: a new one, which is reported.", low=0, high=MAX_SEED, group="seed"
+        None, _("Reproduces a run. Default: a new one, which is reported."), low=0, high=MAX_SEED, group="seed"
     )
     max_tokens: int | None = option(
-        None, "With --form free: the most tokens to write. Default: 20.", low=1, high=2000, group="text"
+        None, _("With --form free: the most tokens to write. Default: 20."), low=1, high=2000, group="text"
     )
     length_penalty: float | None = option(
-        None, "With --form free: a beam ranks by key / length^this. Default: 1.", low=-10, high=10, group="text"
+        None, _("With --form free: a beam ranks by key / length^this. Default: 1."), low=-10, high=10, group="text"
     )
-    script: str | None = option(None, "simplified (default) or traditional.", group="script")
+    script: str | None = option(None, _("simplified (default) or traditional."), group="script")
 
     strategy: str | Strategy | None = None
     constraints: tuple[Constraint | ConstraintFactory, ...] = ()
@@ -77,7 +84,7 @@ class Request:
     def __init__(self, /, form: Any = None, **given: Any) -> None:
         earlier = given.pop("options", {})  # from dataclasses.replace
         if not isinstance(earlier, Mapping):
-            raise PoetgenError("There is no option options. Give each option by its own name.")
+            raise PoetgenError(_("There is no option options. Give each option by its own name."))
         given = {name: value for name, value in {**earlier, "form": form, **given}.items() if value is not None}
         own = options_of(Request)
         words = [own["keywords"].read(given.pop(name, ())) for name in ("keyword", "keywords")]
@@ -117,14 +124,21 @@ def _strategy(value: Any) -> str | Strategy | None:
         return value()
     if value is None or isinstance(value, str | Strategy) and value:
         return value
-    raise PoetgenError(f"--strategy needs a name or a Strategy, not {value!r}.")
+    raise PoetgenError(_("--strategy needs a name or a Strategy, not {value!r}.", value=value))
 
 
 def _objects(name: str, value: Any, methods: tuple[str, ...]) -> tuple[Any, ...]:
     objects = tuple(value) if isinstance(value, list | tuple) else (value,)
     for each in objects:
         if isinstance(each, type) or not any(hasattr(each, method) for method in methods):
-            raise PoetgenError(f"{name} takes objects with the method {' or '.join(methods)}, not {each!r}.")
+            raise PoetgenError(
+                _(
+                    "{name} takes objects with the method {methods}, not {each!r}.",
+                    name=name,
+                    methods=either(methods),
+                    each=each,
+                )
+            )
     return objects
 
 
@@ -136,4 +150,4 @@ def _declared(name: str, strategy: str | Strategy | None) -> Option:
     if declared := part_options().get(name):
         return max(declared.values(), key=lambda each: each.high)
     known = ", ".join([*options_of(Request), "strategy", *part_options()])
-    raise PoetgenError(f"There is no option {name}. The options are: {known}.")
+    raise PoetgenError(_("There is no option {name}. The options are: {known}.", name=name, known=known))

@@ -13,6 +13,7 @@ from poetgen.engines.bidirectional import BidirectionalModel
 from poetgen.engines.interface import Engine
 from poetgen.engines.prompt import interleave
 from poetgen.errors import ConflictError, PoetgenError
+from poetgen.language import _
 from poetgen.poem import Poem, broken_rules, display, poem_title
 from poetgen.resolving.prompt import build_prompt
 from poetgen.search.drafting import Drafting, Drafts
@@ -34,7 +35,7 @@ class Task:
         self.spec, self.model, self.alphabet, self.explain = spec, model, alphabet, explain
         self.strategy: Strategy = spec.strategy
         if model.vocabulary is None and self.strategy.needs_own_model:
-            raise PoetgenError("The parallel strategies and a learned γ need a model that poetgen trained.")
+            raise PoetgenError(_("The parallel strategies and a learned γ need a model that poetgen trained."))
         self.end: int | None = None
         self.prepare()
 
@@ -50,7 +51,7 @@ class Task:
         spec, model = self.spec, self.model
         if model.vocabulary is not None and spec.prompt:
             raise PoetgenError(
-                "--prompt is for a Hugging Face model. With this one, use --title, --about or --keyword."
+                _("--prompt is for a Hugging Face model. With this one, use --title, --about or --keyword.")
             )
         rules = verse_rules(spec, self.alphabet, model.lines)
         self.fixed = rules.fixed
@@ -110,7 +111,9 @@ class Task:
     def ranked(self) -> list[Found]:
         """Best first. With no poem at all, it raises the reason."""
         if not self.found:
-            raise self._error or PoetgenError(f"The strategy {self.strategy.name} returned no poem.")
+            raise self._error or PoetgenError(
+                _("The strategy {strategy} returned no poem.", strategy=self.strategy.name)
+            )
         return sorted(self.found.values(), key=lambda each: each.candidate.key, reverse=self.strategy.highest_key_wins)
 
     def notes(self) -> list[str]:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from poetgen.constraints.base import added_constraints
 from poetgen.engines.prompt import Prompt, interleave
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.poem import Poem
 from poetgen.search.steps import Candidate
 from poetgen.task import Task
@@ -13,7 +14,7 @@ from poetgen.task import Task
 class TextTask(Task):
     def prepare(self) -> None:
         if self.model.tokenizer is None:
-            raise PoetgenError("--form free needs a Hugging Face model, such as --model openai-community/gpt2.")
+            raise PoetgenError(_("--form free needs a Hugging Face model, such as --model openai-community/gpt2."))
         self.tokenizer, form = self.model.tokenizer, self.spec.form
         self.fixed, self.end = {}, self.tokenizer.end
         self.constraints = self.added = added_constraints(self.spec, self.alphabet)

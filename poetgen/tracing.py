@@ -6,6 +6,7 @@ from itertools import pairwise
 import numpy as np
 
 from poetgen.engines.interface import Floats
+from poetgen.language import _
 from poetgen.poem import display
 from poetgen.search.drafting import Drafts
 from poetgen.search.steps import Candidate, Choice, Columns, Ending, Step
@@ -128,10 +129,15 @@ def _summary(steps: list[TraceStep]) -> list[str]:
     ]
     rank, step_number, size = max(ranks)
     return [
-        f"Distinct first characters per step: {firsts}, and {counts[-1]} to the end"
+        _("Distinct first characters per step: {firsts}, and {last} to the end", firsts=firsts, last=counts[-1])
         if settled < len(counts)
-        else f"Distinct first characters per step: {firsts}",
-        f"The winner's worst rank by cost: {rank} of {size}, at step {-step_number}",
+        else _("Distinct first characters per step: {firsts}", firsts=firsts),
+        _(
+            "The winner's worst rank by cost: {rank} of {size}, at step {step_number}",
+            rank=rank,
+            size=size,
+            step_number=-step_number,
+        ),
     ]
 
 
@@ -142,5 +148,10 @@ def _greedy_fate(steps: list[Step], greedy: Task) -> str:
     for number, step in enumerate(steps[: len(path.tokens)], 1):
         rows = [each.tokens[each.choice.alive] for each in (step, step.ended) if each]
         if not (np.vstack(rows) == path.tokens[:number]).all(1).any():
-            return f"Greedy's path ({opening}, cost {path.cost:.3f}) was lost at step {number}"
-    return f"Greedy's path ({opening}, cost {path.cost:.3f}) stayed in the beam"
+            return _(
+                "Greedy's path ({opening}, cost {cost:.3f}) was lost at step {number}",
+                opening=opening,
+                cost=path.cost,
+                number=number,
+            )
+    return _("Greedy's path ({opening}, cost {cost:.3f}) stayed in the beam", opening=opening, cost=path.cost)

@@ -4,6 +4,7 @@ import pytest
 
 from poetgen import Poet
 from poetgen.cli.app import run
+from poetgen.language import set_language
 from poetgen.parts import REGISTRY
 from tests.helpers import TINY_PRESET, made_up_poems
 
@@ -17,6 +18,7 @@ def own_cache(tmp_path_factory):
         patch.setenv("POETGEN_CORPUS_URL", "file:///no/network/in/tests")
         patch.setenv("POETGEN_POETRY_SOURCE_URL", "file:///no/network/in/tests")
         patch.setenv("COLUMNS", "80")
+        patch.setenv("LANGUAGE", "en")
         yield
 
 
@@ -77,6 +79,12 @@ def no_plugins_left_behind():
     for key, part in list(REGISTRY.items()):
         if key not in before and not part.__module__.startswith("poetgen."):
             del REGISTRY[key]
+
+
+@pytest.fixture(autouse=True)
+def no_language_left_behind():
+    yield
+    set_language("en")
 
 
 @pytest.fixture

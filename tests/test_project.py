@@ -12,8 +12,8 @@ from scripts.reference import reference
 from tests.helpers import ROOT, STORK_TOWER
 
 LAYERS = """cli render api tools poet tracing writer text_task task poem resolving request subjects training
-strategies scorers critic search constraints spec engines corpus verse text parts options seeds files paths
-errors""".split()
+strategies scorers critic search constraints spec engines corpus verse text parts options seeds files errors
+language paths""".split()
 
 
 def test_imports_point_down():

@@ -6,13 +6,14 @@ from typing import Any
 from poetgen.cli import terminal
 from poetgen.cli.options import Force, flag_type
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.poem import Poem, heading
 from poetgen.spec import Spec
 
 MAX_DEDICATION = 100
 CARD = {
-    "card": flag_type(Path | None, "Also write the poem as a picture to send: a .png or .svg file."),
-    "dedication": flag_type(str | None, "A few words for the card, such as 赠李明."),
+    "card": flag_type(Path | None, _("Also write the poem as a picture to send: a .png or .svg file.")),
+    "dedication": flag_type(str | None, _("A few words for the card, such as 赠李明.")),
     "force": Force,
 }
 
@@ -21,9 +22,11 @@ def check_card(options: dict[str, Any]) -> None:
     """Before the poem is written."""
     dedication = options["dedication"] or ""
     if not options["card"] and (dedication or options["force"]):
-        raise PoetgenError("--dedication and --force have no effect without --card.")
+        raise PoetgenError(_("--dedication and --force have no effect without --card."))
     if len(dedication) > MAX_DEDICATION:
-        raise PoetgenError(f"--dedication has {len(dedication)} characters; the limit is {MAX_DEDICATION}.")
+        raise PoetgenError(
+            _("--dedication has {count} characters; the limit is {limit}.", count=len(dedication), limit=MAX_DEDICATION)
+        )
     terminal.check_writable(options["card"], (".png", ".svg"), options["force"])
 
 
@@ -47,4 +50,4 @@ def write_card(options: dict[str, Any], spec: Spec, poem: Poem) -> None:
     )
     picture = lay_out_card(card)
     terminal.write_file(path, to_png(picture) if path.suffix.lower() == ".png" else to_svg(picture))
-    terminal.say(f"The card is in {path}.")
+    terminal.say(_("The card is in {path}.", path=path))

@@ -9,6 +9,7 @@ import typer
 from poetgen.cli import terminal
 from poetgen.cli.options import Encoding, Json, PoemSource, RhymeBook
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.options import choose
 
 if TYPE_CHECKING:
@@ -19,13 +20,13 @@ if TYPE_CHECKING:
 
 def check(
     source: PoemSource = None,
-    rules: Annotated[str, typer.Option(help="standard, strict, or none: the shape alone.")] = "standard",
-    form: Annotated[str | None, typer.Option(help="Judge against this form. Default: the nearest.")] = None,
+    rules: Annotated[str, typer.Option(help=_("standard, strict, or none: the shape alone."))] = "standard",
+    form: Annotated[str | None, typer.Option(help=_("Judge against this form. Default: the nearest."))] = None,
     variant: Annotated[
-        str | None, typer.Option(help="Judge against this variant of --form. Default: the nearest.")
+        str | None, typer.Option(help=_("Judge against this variant of --form. Default: the nearest."))
     ] = None,
     rhyme_book: RhymeBook = None,
-    suggest: Annotated[bool, typer.Option("--suggest", help="Offer five replacements for each fault.")] = False,
+    suggest: Annotated[bool, typer.Option("--suggest", help=_("Offer five replacements for each fault."))] = False,
     encoding: Encoding = None,
     as_json: Json = False,
 ) -> None:
@@ -40,7 +41,7 @@ def check(
 
     level = choose("rules", rules, LEVELS)
     if variant and not form:
-        raise PoetgenError("--variant needs --form.")
+        raise PoetgenError(_("--variant needs --form."))
     book, asked = find_book(rhyme_book) if rhyme_book else None, find_form(form) if form else None
     asked = find_variant(asked, variant) if asked and variant else asked
     entries = read_poems(source, encoding)
@@ -70,7 +71,7 @@ def check(
             text = verdict_text(verdict, heading, colour, suggestions)
             terminal.emit(f"\n{text}" if number else text)
     if len(entries) > 1:
-        terminal.say(f"{regular:,} of {len(entries):,} poems are regular.")
+        terminal.say(_("{regular:,} of {count:,} poems are regular.", regular=regular, count=len(entries)))
     raise typer.Exit(2 if damaged else int(regular < len(entries)))
 
 
@@ -79,11 +80,11 @@ def _lines(entry: "Entry") -> tuple[tuple[str, ...], str]:
     from poetgen.text.verse import DamagedText, parse_verse
 
     if entry.error:
-        return (), f"{entry.source}: {entry.error}"
+        return (), _("{source}: {message}", source=entry.source, message=entry.error)
     try:
         return parse_verse(entry.text, keep_gaps=True).lines, ""
     except DamagedText as damage:
-        return (), f"{entry.source} has {damage}"
+        return (), _("{source} has {damage}", source=entry.source, damage=damage)
 
 
 def _source_finder() -> "Callable[[Verdict], None]":

@@ -9,29 +9,34 @@ from poetgen.cli import terminal
 from poetgen.cli.options import Flags, Force, Json, flag_type, load_poet, takes
 from poetgen.cli.requests import MACHINERY, check_parallel_model, of_request, part_flags, request_options
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.seeds import new_seed
 from poetgen.tools.contenders import plan, sweeps
 
-_MODELS = {"model": flag_type(list[str] | None, "A model, as for `generate`. Repeat it to compare several.")}
+_MODELS = {"model": flag_type(list[str] | None, _("A model, as for `generate`. Repeat it to compare several."))}
 
 
 def _sweep_flag() -> Flags:
     names = ", ".join(name.replace("_", "-") for name in sweeps())
-    return {"sweep": flag_type(str | None, f"An option to vary: {names}; or with its values, as gamma=0,1,2.")}
+    return {
+        "sweep": flag_type(
+            str | None, _("An option to vary: {names}; or with its values, as gamma=0,1,2.", names=names)
+        )
+    }
 
 
 @takes(of_request("shape", "content", "seed", "text"), part_flags, _sweep_flag, MACHINERY | _MODELS)
 def compare(
     strategies: Annotated[
-        list[str] | None, typer.Option("--strategy", help="Repeat it, or use commas. Default: all.")
+        list[str] | None, typer.Option("--strategy", help=_("Repeat it, or use commas. Default: all."))
     ] = None,
-    requests: Annotated[int, typer.Option(min=1, max=1000, help="How many; each has its own title and seed.")] = 8,
-    n: Annotated[int, typer.Option("-n", min=1, max=100, help="Poems for each request.")] = 5,
+    requests: Annotated[int, typer.Option(min=1, max=1000, help=_("How many; each has its own title and seed."))] = 8,
+    n: Annotated[int, typer.Option("-n", min=1, max=100, help=_("Poems for each request."))] = 5,
     show: Annotated[
-        bool, typer.Option("--show", help="Print each strategy's whole set for the first request.")
+        bool, typer.Option("--show", help=_("Print each strategy's whole set for the first request."))
     ] = False,
-    plot: Annotated[Path | None, typer.Option(help="Draw cost against diversity, as SVG.")] = None,
-    csv: Annotated[Path | None, typer.Option(help="Write the table as CSV.")] = None,
+    plot: Annotated[Path | None, typer.Option(help=_("Draw cost against diversity, as SVG."))] = None,
+    csv: Annotated[Path | None, typer.Option(help=_("Write the table as CSV."))] = None,
     force: Force = False,
     as_json: Json = False,
     **options: Any,
@@ -43,10 +48,10 @@ def compare(
     terminal.check_writable(plot, (".svg",), force)
     terminal.check_writable(csv, (".csv",), force)
     if plot and n < 2:
-        raise PoetgenError("--plot shows diversity, which needs -n 2 or more.")
+        raise PoetgenError(_("--plot shows diversity, which needs -n 2 or more."))
     sweep, models = options.pop("sweep"), options["model"] or [None]
     if len(set(models)) < len(models):
-        raise PoetgenError("--model names one model twice. Give each once.")
+        raise PoetgenError(_("--model names one model twice. Give each once."))
     given = {"seed": new_seed(), **request_options(options), "n": n}
     # The shipped bidirectional model belongs with the shipped model.
     contenders = plan(strategies or [], given, requests, sweep, bool(options["parallel_model"] or not options["model"]))

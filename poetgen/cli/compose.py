@@ -10,16 +10,17 @@ from poetgen.cli import terminal
 from poetgen.cli.options import MODEL, PRECISION, load_poet, takes
 from poetgen.cli.requests import of_request, request_options
 from poetgen.errors import PoetgenError
+from poetgen.language import _, translate
 from poetgen.request import Request
 from poetgen.resolving.resolve import resolve
 from poetgen.tools.composing import Draft
 
-_HELP = """\
+_HELP = _("""\
   1-5        take that line          m or Enter  more suggestions
   孤舟泊晚江  write your own          孤舟___江    blanks (_ ? □) get suggestions
   b N        go back to line N       u           undo
   f          finish the rest         s FILE      save
-  q          print the poem and quit h           this help"""
+  q          print the poem and quit h           this help""")
 
 
 @takes(of_request("shape", "content", "seed", "script"), MODEL, PRECISION)
@@ -28,16 +29,21 @@ def compose(**options: Any) -> None:
     request = Request(**request_options(options))
     spec = resolve(request)
     if spec.form.real_lines:
-        raise PoetgenError("A 集句 cannot be composed line by line. Give your lines to `generate` with --template.")
+        raise PoetgenError(_("A 集句 cannot be composed line by line. Give your lines to `generate` with --template."))
     with contextlib.suppress(ImportError):
         import readline  # noqa: F401  # so that Backspace removes a whole Chinese character
     draft = Draft(load_poet(options), request, spec)
-    terminal.say("\n".join([f"{draft.form.name}  {spec.shown_title}  --seed {draft.seed}", *draft.notes, _HELP]))
+    for row in (f"{draft.form.name}  {spec.shown_title}  --seed {draft.seed}", *draft.notes, _HELP):
+        terminal.say(row)
     try:
         _Dialogue(draft).run()
     except (KeyboardInterrupt, EOFError):
         terminal.say("")
     terminal.emit(draft.text)
+
+
+def _tell(message: str) -> None:
+    terminal.say(f"  {translate(message)}")
 
 
 class _Dialogue:
@@ -55,10 +61,12 @@ class _Dialogue:
             try:
                 self._obey(typed)
             except PoetgenError as error:
-                terminal.say(f"  {error}")
+                _tell(str(error))
 
     def _ask(self) -> str:
-        prompt = "done (b N, u, s FILE, q)> " if self.line is None else f"line {self.line + 1}> "
+        prompt = translate(
+            _("done (b N, u, s FILE, q)> ") if self.line is None else _("line {line}> ", line=self.line + 1)
+        )
         if sys.stdout.isatty():
             return input(prompt).strip()
         print(prompt, end="", file=sys.stderr, flush=True)
@@ -84,10 +92,10 @@ class _Dialogue:
         elif back := re.fullmatch(r"b(?:ack)?\s*([0-9]{0,3})", plain):
             number = int(back[1]) if back[1] else len(draft.lines) if self.line is None else self.line
             if not 1 <= number <= len(draft.lines):
-                raise PoetgenError(f"Give a line from 1 to {len(draft.lines)}.")
+                raise PoetgenError(_("Give a line from 1 to {count}.", count=len(draft.lines)))
             self._go_to(number - 1)
         elif self.line is None:
-            raise PoetgenError("The poem is whole. Use b N to revise a line, s FILE to save, or q to quit.")
+            raise PoetgenError(_("The poem is whole. Use b N to revise a line, s FILE to save, or q to quit."))
         elif plain in ("", "m", "more"):
             self._offer(self.line, self.pattern)
         elif plain in map(str, range(1, len(self.offers) + 1)):
@@ -96,14 +104,15 @@ class _Dialogue:
         elif HAN_RUN.search(plain):
             self._take_own(self.line, draft.read_line(self.line, typed))
         else:
-            raise PoetgenError(f"“{typed[:20]}” is not a choice. Type h for help.")
+            raise PoetgenError(_("“{typed}” is not a choice. Type h for help.", typed=typed[:20]))
 
     def _take_own(self, number: int, line: str) -> None:
         if "_" in line:
             self._offer(number, line)
             return
         faults = self.draft.put(number, line, own=True)
-        terminal.say("\n".join(f"  {fault} (u undoes it)" for fault in faults) or "  Your line fits the rules.")
+        for text in [_("{fault} (u undoes it)", fault=fault) for fault in faults] or [_("Your line fits the rules.")]:
+            _tell(text)
         self._go_to(self.draft.first_open())
 
     def _go_to(self, number: int | None) -> None:
@@ -122,7 +131,7 @@ class _Dialogue:
         self.pattern, self.offers = pattern, offers or self.offers
         self.seen.update(offers)
         rows = [f"    [{index}] {self._toned(line)}" for index, line in enumerate(offers, 1)]
-        terminal.say("\n" + ("\n".join(rows) or "  There are no other suggestions."))
+        terminal.say("\n" + ("\n".join(rows) or "  " + translate(_("There are no other suggestions."))))
 
     def _toned(self, line: str) -> str:
         from poetgen.render.verdict import tone_row
@@ -136,7 +145,7 @@ class _Dialogue:
 
     def _save(self, path: Path) -> None:
         if path.exists() and path not in self.saved:
-            raise PoetgenError(f"{path} already exists. Give another name.")
+            raise PoetgenError(_("{path} already exists. Give another name.", path=path))
         terminal.write_file(path, self.draft.text + "\n")
         self.saved.add(path)
-        terminal.say(f"  Saved to {path}.")
+        _tell(_("Saved to {path}.", path=path))

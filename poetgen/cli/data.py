@@ -8,11 +8,13 @@ import typer
 
 from poetgen.cli import terminal
 from poetgen.cli.options import Encoding, Json, Label
+from poetgen.cli.typer_text import Command, Group
+from poetgen.language import _
 
-app = typer.Typer(help="Fetch and inspect corpora.", rich_markup_mode=None)
+app = typer.Typer(cls=Group, help=_("Fetch and inspect corpora."), rich_markup_mode=None)
 
 
-@app.command()
+@app.command(cls=Command)
 def fetch() -> None:
     """Download the default corpus into the cache, and print its folder."""
     from poetgen.corpus import download
@@ -22,12 +24,14 @@ def fetch() -> None:
         first, *later = (download.fetch(report, release)[0].parent for release in RELEASES)
     terminal.emit(str(first))
     for folder in later:  # a script takes the one row of output for a path
-        terminal.say(f"The later poems are in {folder}.")
+        terminal.say(_("The later poems are in {folder}.", folder=folder))
 
 
-@app.command()
+@app.command(cls=Command)
 def inspect(
-    corpus: Annotated[list[Path] | None, typer.Argument(help="Files or folders. Default: the default corpus.")] = None,
+    corpus: Annotated[
+        list[Path] | None, typer.Argument(help=_("Files or folders. Default: the default corpus."))
+    ] = None,
     label: Label = None,
     encoding: Encoding = None,
     as_json: Json = False,
@@ -49,14 +53,13 @@ def inspect(
         return
     terminal.results().print(corpus_report(loaded))
     if labels:
-        terminal.emit(
-            "Styles from the labels: " + ", ".join(f"{name} ({count:,})" for name, count in sorted(labels.items()))
-        )
+        styles = ", ".join(f"{name} ({count:,})" for name, count in sorted(labels.items()))
+        terminal.emit(_("Styles from the labels: {styles}", styles=styles))
 
 
-@app.command()
+@app.command(cls=Command)
 def export(
-    split: Annotated[str, typer.Argument(help="test, validation or train.")] = "test",
+    split: Annotated[str, typer.Argument(help=_("test, validation or train."))] = "test",
 ) -> None:
     """Print one split of the default corpus, cleaned, as JSON Lines."""
     from poetgen.corpus.loading import load_corpus

@@ -7,6 +7,7 @@ import typer
 from poetgen.cli import terminal
 from poetgen.cli.options import Json
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.options import choose
 
 if TYPE_CHECKING:
@@ -15,16 +16,16 @@ if TYPE_CHECKING:
 
 def forms(
     name: Annotated[
-        str | None, typer.Argument(help="A form to show, or what to search for. Default: list them all.")
+        str | None, typer.Argument(help=_("A form to show, or what to search for. Default: list them all."))
     ] = None,
     search: Annotated[
         str | None,
-        typer.Option(help="List those with this in a name, this many characters (56) or these first lines (7+7+3)."),
+        typer.Option(help=_("List those with this in a name, this many characters (56) or these first lines (7+7+3).")),
     ] = None,
-    sort: Annotated[str, typer.Option(help="use: the commonest tunes first; or length.")] = "use",
-    everything: Annotated[bool, typer.Option("--all", help="Also list the tunes that only `check` knows.")] = False,
-    variant: Annotated[str | None, typer.Option(help="The variant to show, by name or number.")] = None,
-    as_yaml: Annotated[bool, typer.Option("--yaml", help="Print a tune as a file to copy and edit.")] = False,
+    sort: Annotated[str, typer.Option(help=_("use: the commonest tunes first; or length."))] = "use",
+    everything: Annotated[bool, typer.Option("--all", help=_("Also list the tunes that only `check` knows."))] = False,
+    variant: Annotated[str | None, typer.Option(help=_("The variant to show, by name or number."))] = None,
+    as_yaml: Annotated[bool, typer.Option("--yaml", help=_("Print a tune as a file to copy and edit."))] = False,
     as_json: Json = False,
 ) -> None:
     """List or search the forms and tunes (词牌), or show one."""
@@ -33,12 +34,12 @@ def forms(
 
     by_length = choose("sort", sort, ("use", "length")) == "length"
     if name and search:
-        raise PoetgenError("Give a name or --search, not both.")
+        raise PoetgenError(_("Give a name or --search, not both."))
     form = _named(name) if name else None
     if variant and not form:
-        raise PoetgenError("--variant needs a form, as in `poetgen forms 临江仙 --variant 2`.")
+        raise PoetgenError(_("--variant needs a form, as in `poetgen forms 临江仙 --variant 2`."))
     if as_yaml and not (form and form.tune):
-        raise PoetgenError("--yaml needs a tune, as in `poetgen forms 忆江南 --yaml`.")
+        raise PoetgenError(_("--yaml needs a tune, as in `poetgen forms 忆江南 --yaml`."))
     if form and variant:
         form = find_variant(form, variant)
     chosen = [form] if form else _listed(name or search, everything)
@@ -64,5 +65,5 @@ def _listed(query: str | None, everything: bool) -> list["Form"]:
     if found := search_forms(query):
         return found
     raise PoetgenError(
-        f"No form matches {query}. Search for part of a name, a number of characters, or lines as 7+7+3."
+        _("No form matches {query}. Search for part of a name, a number of characters, or lines as 7+7+3.", query=query)
     )

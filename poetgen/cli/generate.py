@@ -12,6 +12,7 @@ from poetgen.cli.options import Json, load_poet, takes
 from poetgen.cli.requests import EVERYTHING, check_parallel_model, request_options
 from poetgen.cli.similar import source_rows
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.poem import heading
 from poetgen.request import Request
 from poetgen.resolving.resolve import resolve
@@ -23,9 +24,9 @@ from poetgen.tools.rows import read_requests
 def generate(
     rows: Annotated[
         Path | None,
-        typer.Option("--input", help="JSON Lines of requests, or -. The other options are each row's defaults."),
+        typer.Option("--input", help=_("JSON Lines of requests, or -. The other options are each row's defaults.")),
     ] = None,
-    encoding: Annotated[str | None, typer.Option(help="The encoding of --input. Default: UTF-8.")] = None,
+    encoding: Annotated[str | None, typer.Option(help=_("The encoding of --input. Default: UTF-8."))] = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
@@ -34,12 +35,12 @@ def generate(
     check_card(card)
     request = Request(**request_options(options))
     if rows and card["card"]:
-        raise PoetgenError("--card takes one poem, so it cannot go with --input.")
+        raise PoetgenError(_("--card takes one poem, so it cannot go with --input."))
     if rows:
         _generate_many(rows, encoding, options)
         return
     if encoding:
-        raise PoetgenError("--encoding has no effect without --input.")
+        raise PoetgenError(_("--encoding has no effect without --input."))
     spec = resolve(request)  # most mistakes show here, before the model is loaded
     check_parallel_model(options, [spec.strategy])
     result = load_poet(options).write(spec)
@@ -62,7 +63,7 @@ def generate(
 def _generate_many(path: Path, encoding: str | None, options: dict[str, Any]) -> None:
     defaults = request_options(options)
     if defaults.get("n", 1) != 1:
-        raise PoetgenError("--input gives one poem a row, so -n has no effect. Repeat the row.")
+        raise PoetgenError(_("--input gives one poem a row, so -n has no effect. Repeat the row."))
     batches = read_requests(path, encoding, {"seed": (seed := new_seed()), **defaults})
     if "seed" not in defaults:
         terminal.say(f"--seed {seed}")
@@ -76,4 +77,4 @@ def _generate_many(path: Path, encoding: str | None, options: dict[str, Any]) ->
                 poem = result.poems[0]
                 terminal.emit_json(poem.to_json() | {"row": number, "notes": result.notes + poem.notes})
     if failed:
-        terminal.say(f"{failed:,} of the rows failed; each has an `error` object.")
+        terminal.say(_("{failed:,} of the rows failed; each has an `error` object.", failed=failed))

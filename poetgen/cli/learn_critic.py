@@ -9,6 +9,7 @@ import typer
 
 from poetgen.cli import terminal
 from poetgen.errors import PoetgenError
+from poetgen.language import _, translate
 
 if TYPE_CHECKING:
     from poetgen.corpus.records import CleanPoem
@@ -18,11 +19,11 @@ _PIECE = 250  # poems between reports of progress
 
 
 def learn_critic(
-    model: Annotated[Path, typer.Option(help="A folder from `poetgen train`. The critic is saved in it.")],
+    model: Annotated[Path, typer.Option(help=_("A folder from `poetgen train`. The critic is saved in it."))],
     spoiled: Annotated[
-        int, typer.Option(min=0, max=20_000, help="Spoiled real poems to learn from. With 0, no corpus is needed.")
+        int, typer.Option(min=0, max=20_000, help=_("Spoiled real poems to learn from. With 0, no corpus is needed."))
     ] = 900,
-    device: Annotated[str, typer.Option(help="cpu, cuda, mps or auto.")] = "cpu",
+    device: Annotated[str, typer.Option(help=_("cpu, cuda, mps or auto."))] = "cpu",
 ) -> None:
     """Fit the critic that the default strategy reranks with, from the shipped ratings."""
     import numpy as np
@@ -37,11 +38,13 @@ def learn_critic(
     engine = load_engine(model, device)
     folder = engine.folder
     if folder is None or engine.vocabulary is None:
-        raise PoetgenError("A critic needs a model that poetgen trained.")
+        raise PoetgenError(_("A critic needs a model that poetgen trained."))
     if (folder / CRITIC_FILE).exists():
-        raise PoetgenError(f"{model} already has a critic. To fit it again, delete {folder / CRITIC_FILE}.")
+        raise PoetgenError(
+            _("{model} already has a critic. To fit it again, delete {file}.", model=model, file=folder / CRITIC_FILE)
+        )
     if not os.access(folder, os.W_OK):
-        raise PoetgenError(f"Cannot write in {folder}. Copy the model to a folder of your own.")
+        raise PoetgenError(_("Cannot write in {folder}. Copy the model to a folder of your own.", folder=folder))
     ratings = read_ratings()
     with terminal.progress() as report:
         pairs = spoiled_pairs(load_corpus(report=report).split.train, spoiled, random.Random(0)) if spoiled else []
@@ -54,13 +57,13 @@ def learn_critic(
     unseen = [ratings[index] for index in np.flatnonzero(apart)]
     scores, predicted = np.array([rating.score for rating in unseen]), rated[apart] @ trial.weights
     fit(ratings, rated, spoiling).save(folder)
-    terminal.emit(f"Rank correlation with {len(unseen):,} ratings on unseen titles:")
+    terminal.emit(_("Rank correlation with {count:,} ratings on unseen titles:", count=len(unseen)))
     for name, groups in (
-        ("among one search's poems", [rating.search for rating in unseen]),
-        ("among the poems on one title", [rating.group for rating in unseen]),
-        ("among all", [""] * len(unseen)),
+        (_("among one search's poems"), [rating.search for rating in unseen]),
+        (_("among the poems on one title"), [rating.group for rating in unseen]),
+        (_("among all"), [""] * len(unseen)),
     ):
-        terminal.emit(f"{rank_correlation(scores, predicted, groups):5.2f}  {name}")
+        terminal.emit(f"{rank_correlation(scores, predicted, groups):5.2f}  {translate(name)}")
 
 
 def _read(engine: "Engine", poems: list["CleanPoem"]) -> "Floats":
@@ -71,6 +74,6 @@ def _read(engine: "Engine", poems: list["CleanPoem"]) -> "Floats":
     pieces = []
     with terminal.progress() as report:
         for start in range(0, len(poems), _PIECE):
-            report("Reading the rated poems", start, len(poems))
+            report(_("Reading the rated poems"), start, len(poems))
             pieces.append(features(engine, poems[start : start + _PIECE]))
     return np.vstack(pieces)

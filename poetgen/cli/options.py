@@ -6,23 +6,23 @@ from functools import wraps
 from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
-from typer.core import TyperCommand
 
-from poetgen.cli import terminal
+from poetgen.cli import terminal, typer_text
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 
 if TYPE_CHECKING:
     from poetgen.poet import Poet
 
 Command = Callable[..., None]
-Json = Annotated[bool, typer.Option("--json", help="Print JSON Lines.")]
-Encoding = Annotated[str | None, typer.Option(help="The files' encoding. Default: detected.")]
-Label = Annotated[str | None, typer.Option(help="A column whose values become styles.")]
+Json = Annotated[bool, typer.Option("--json", help=_("Print JSON Lines."))]
+Encoding = Annotated[str | None, typer.Option(help=_("The files' encoding. Default: detected."))]
+Label = Annotated[str | None, typer.Option(help=_("A column whose values become styles."))]
 RhymeBook = Annotated[
-    str | None, typer.Option(help="平水韵 (default for 诗), 词林正韵 (for 词), 中华新韵 or 中华通韵.")
+    str | None, typer.Option(help=_("平水韵 (default for 诗), 词林正韵 (for 词), 中华新韵 or 中华通韵."))
 ]
 PoemSource = Annotated[
-    str | None, typer.Argument(metavar="POEM|FILE|-", help="A poem, a file, or - for standard input.")
+    str | None, typer.Argument(metavar="POEM|FILE|-", help=_("A poem, a file, or - for standard input."))
 ]
 
 
@@ -30,15 +30,19 @@ def flag_type(kind: Any, help: str, *names: str) -> Any:
     return Annotated[kind, typer.Option(*names, help=help, show_default=False)]
 
 
-Force = Annotated[bool, typer.Option("--force", help="Replace a file that poetgen did not write.")]
-DEVICE = {"device": flag_type(str | None, "cpu (default), cuda, mps, or auto.")}
+Force = Annotated[bool, typer.Option("--force", help=_("Replace a file that poetgen did not write."))]
+DEVICE = {"device": flag_type(str | None, _("cpu (default), cuda, mps, or auto."))}
 MODEL = {
-    "model": flag_type(str | None, "A folder from `poetgen train`, or a Hugging Face model. Default: the shipped one."),
+    "model": flag_type(
+        str | None, _("A folder from `poetgen train`, or a Hugging Face model. Default: the shipped one.")
+    ),
     **DEVICE,
 }
-PRECISION = {"precision": flag_type(str | None, "exact, or int8: faster on a CPU, with costs that are slightly off.")}
-PARALLEL_MODEL = {"parallel_model": flag_type(str | None, "A bidirectional model, for the parallel strategies.")}
-PLUGIN = {"plugin": flag_type(list[str] | None, "A Python file that adds strategies, constraints or scorers.")}
+PRECISION = {
+    "precision": flag_type(str | None, _("exact, or int8: faster on a CPU, with costs that are slightly off."))
+}
+PARALLEL_MODEL = {"parallel_model": flag_type(str | None, _("A bidirectional model, for the parallel strategies."))}
+PLUGIN = {"plugin": flag_type(list[str] | None, _("A Python file that adds strategies, constraints or scorers."))}
 
 Flags = dict[str, Any]  # name -> its annotation
 
@@ -70,7 +74,7 @@ def with_flags(command: Command) -> Command:
     ]
     names = [each.name for each in (*added, *own)] + ["json", "input", "help"]
     if clash := next((each.name for each in added if names.count(each.name) > 1), None):
-        raise PoetgenError(f"A plugin's option is called {clash}, which is taken. Give it another name.")
+        raise PoetgenError(_("A plugin's option is called {clash}, which is taken. Give it another name.", clash=clash))
 
     @wraps(command)
     def flagged(**options: Any) -> None:
@@ -81,14 +85,16 @@ def with_flags(command: Command) -> Command:
     return flagged
 
 
-class EachOptionOnce(TyperCommand):
+class EachOptionOnce(typer_text.Command):
     """Where options can be compared, one given twice must not quietly lose its first value."""
 
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         given = self.make_parser(ctx).parse_args(list(args))[2]
         for each in given:
             if given.count(each) > 1 and not each.multiple:
-                raise PoetgenError(f"{each.opts[0]} is given twice. To compare its values, use `compare --sweep`.")
+                raise PoetgenError(
+                    _("{option} is given twice. To compare its values, use `compare --sweep`.", option=each.opts[0])
+                )
         return super().parse_args(ctx, args)
 
 
@@ -104,5 +110,5 @@ def load_poet(options: dict[str, Any]) -> "Poet":
     )
     verse = (options.get("form") or "").strip().lower() != "free"
     if verse and (coverage := getattr(poet.model, "coverage", None)):
-        terminal.say(f"This model's single tokens cover {coverage:.1%} of classical verse.")
+        terminal.say(_("This model's single tokens cover {coverage:.1%} of classical verse.", coverage=coverage))
     return poet

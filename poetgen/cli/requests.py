@@ -6,6 +6,7 @@ from typing import Any
 
 from poetgen.cli.options import MODEL, PARALLEL_MODEL, PLUGIN, PRECISION, Flags, flag_type
 from poetgen.errors import PoetgenError
+from poetgen.language import _, either, sentences
 from poetgen.options import Option, flag, options_of
 from poetgen.parts import Part
 from poetgen.request import Request, part_options
@@ -31,7 +32,11 @@ def of_request(*groups: str) -> Flags:
 
 
 def strategy_flag() -> Flags:
-    return {"strategy": flag_type(str | None, f"{', '.join(strategies())}. Default: {DEFAULT}.")}
+    return {
+        "strategy": flag_type(
+            str | None, _("{names}. Default: {default}.", names=", ".join(strategies()), default=DEFAULT)
+        )
+    }
 
 
 def part_flags() -> Flags:
@@ -41,7 +46,7 @@ def part_flags() -> Flags:
 def _help(users: dict[type[Part], Option]) -> str:
     """Who takes an option, what it means, and its default for each."""
     first = next(iter(users.values()))
-    text = f"{first.help} {', '.join(first.choices)}." if first.choices else first.help
+    text = _("{help} {choices}.", help=first.help, choices=", ".join(first.choices)) if first.choices else first.help
     by_default = defaultdict(list)
     for part, each in users.items():
         if each.default not in (None, "", ()) and each.kind is not bool:
@@ -49,8 +54,8 @@ def _help(users: dict[type[Part], Option]) -> str:
     if by_default:
         usual, *others = sorted(by_default, key=lambda default: -len(by_default[default]))
         exceptions = "".join(f"; {', '.join(by_default[default])}: {default}" for default in others)
-        text += f" Default: {usual}{exceptions}."
-    return f"{', '.join(part.name for part in users)}: {text}"
+        text = sentences([text, _("Default: {default}.", default=usual + exceptions)])
+    return _("{names}: {help}", names=", ".join(part.name for part in users), help=text)
 
 
 EVERYTHING = (of_request(), strategy_flag, part_flags, MACHINERY)
@@ -64,5 +69,5 @@ def request_options(options: dict[str, Any]) -> dict[str, Any]:
 
 def check_parallel_model(options: dict[str, Any], chosen: Iterable[Strategy]) -> None:
     if options["parallel_model"] and not any(isinstance(strategy, Drafting) for strategy in chosen):
-        users = " or ".join(name for name, each in strategies().items() if issubclass(each, Drafting))
-        raise PoetgenError(f"--parallel-model has no effect without --strategy {users}.")
+        users = either(name for name, each in strategies().items() if issubclass(each, Drafting))
+        raise PoetgenError(_("--parallel-model has no effect without --strategy {users}.", users=users))

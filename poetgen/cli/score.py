@@ -7,6 +7,7 @@ import typer
 from poetgen.cli import terminal
 from poetgen.cli.options import MODEL, Encoding, Json, PoemSource, load_poet, takes
 from poetgen.errors import PoetgenError
+from poetgen.language import _, translate
 from poetgen.options import choose
 
 if TYPE_CHECKING:
@@ -18,16 +19,16 @@ if TYPE_CHECKING:
 def score(
     source: PoemSource = None,
     held_out: Annotated[
-        str | None, typer.Option(help="Score the default corpus's validation or test split, by form.")
+        str | None, typer.Option(help=_("Score the default corpus's validation or test split, by form."))
     ] = None,
-    style: Annotated[str | None, typer.Option(help="Score given this style too.")] = None,
+    style: Annotated[str | None, typer.Option(help=_("Score given this style too."))] = None,
     encoding: Encoding = None,
     as_json: Json = False,
     **options: Any,
 ) -> None:
     """Each poem's cost in nats given the form alone, the critic's score from 1 to 10, and the perplexity."""
     if held_out and source:
-        raise PoetgenError("Give poems or --held-out, not both.")
+        raise PoetgenError(_("Give poems or --held-out, not both."))
     poems, errors = (_held_out(held_out), []) if held_out else _given(source, encoding)
     for error in errors:
         terminal.say_error(error)
@@ -38,9 +39,13 @@ def score(
         if as_json:
             terminal.emit_json({"lines": poem.lines, **vars(result)})
         elif not held_out:
-            rating = "" if result.critic is None else f"  critic {result.critic:.1f}"
-            row = f"{result.cost:7.2f}  {result.cost / max(1, result.chars):.2f} a character{rating}  {poem.text}"
-            terminal.emit(f"{row}  ({result.unknown} unknown, not scored)" if result.unknown else row)
+            cells = [f"{result.cost:7.2f}", _("{cost:.2f} a character", cost=result.cost / max(1, result.chars))]
+            if result.critic is not None:
+                cells.append(_("critic {critic:.1f}", critic=result.critic))
+            cells.append(poem.text)
+            if result.unknown:
+                cells.append(_("({unknown} unknown, not scored)", unknown=result.unknown))
+            terminal.emit("  ".join(map(translate, cells)))
     show = terminal.say if as_json else terminal.emit
     for row in _by_form(poems, scores) if held_out else [_summary(scores)]:
         show(row)
@@ -65,12 +70,12 @@ def _given(source: str | None, encoding: str | None) -> tuple[list["CleanPoem"],
     poems, errors = [], []
     for entry in read_poems(source, encoding):
         if entry.error:
-            errors.append(f"{entry.source}: {entry.error}")
+            errors.append(_("{source}: {message}", source=entry.source, message=entry.error))
             continue
         try:
             poems.append(clean(entry))
         except DamagedText as damage:
-            errors.append(f"{entry.source} has {damage}")
+            errors.append(_("{source} has {damage}", source=entry.source, damage=damage))
     return poems, errors
 
 
@@ -78,17 +83,26 @@ def _by_form(poems: list["CleanPoem"], scores: list["Score"]) -> list[str]:
     """The later collection has rows of its own, so that the first one's figures compare across models."""
     from poetgen.corpus.records import CI, FOUR_FORMS
 
-    parts = {**{kind: (kind,) for kind in (*FOUR_FORMS, CI)}, "the four forms": FOUR_FORMS}
+    parts = {**{kind: (kind,) for kind in (*FOUR_FORMS, CI)}, _("the four forms"): FOUR_FORMS}
     rows = []
     for later in (False, True):
         for name, kinds in parts.items():
             pairs = zip(poems, scores, strict=True)
             if chosen := [result for poem, result in pairs if poem.later == later and poem.kind in kinds]:
-                rows.append(f"{_summary(chosen)} of {name}{' (Yuan, Ming and Qing)' if later else ''}")
+                summary = _summary(chosen)
+                rows.append(
+                    _("{summary} of {name} (Yuan, Ming and Qing)", summary=summary, name=name)
+                    if later
+                    else _("{summary} of {name}", summary=summary, name=name)
+                )
     return rows
 
 
 def _summary(scores: list["Score"]) -> str:
     from poetgen.engines.scoring import perplexity
 
-    return f"Perplexity {perplexity(scores):.1f} over {sum(result.chars for result in scores):,} characters"
+    return _(
+        "Perplexity {perplexity:.1f} over {count:,} characters",
+        perplexity=perplexity(scores),
+        count=sum(result.chars for result in scores),
+    )

@@ -4,6 +4,7 @@ from typing import Any
 
 from poetgen.cli import terminal
 from poetgen.cli.options import MODEL, Json, load_poet, takes
+from poetgen.language import _, translate
 
 
 @takes(MODEL)
@@ -14,4 +15,4 @@ def styles(as_json: Json = False, **options: Any) -> None:
         for name in names:
             terminal.emit_json({"style": name})
     else:
-        terminal.results().print("  ".join(names) or "This model has no styles.")
+        terminal.results().print("  ".join(names) or translate(_("This model has no styles.")))

@@ -15,8 +15,9 @@ from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from poetgen.errors import PoetgenError
+from poetgen.errors import PoetgenError, system_reason
 from poetgen.files import SIGNATURE, write_atomically, written_by_poetgen
+from poetgen.language import _, translate
 
 if TYPE_CHECKING:
     from rich.console import Console
@@ -38,7 +39,7 @@ def prepare_process() -> None:
             stream.reconfigure(encoding="gb18030" if chinese else "utf-8", errors="replace")
     if not sys.warnoptions:  # -W or PYTHONWARNINGS brings them back
         warnings.simplefilter("ignore")
-        warnings.showwarning = lambda *_, **__: None  # some libraries set filters of their own
+        warnings.showwarning = lambda *arguments, **options: None  # some libraries set filters of their own
         logging.disable(logging.WARNING)
         os.environ.setdefault("TORCH_CPP_LOG_LEVEL", "ERROR")
 
@@ -73,6 +74,7 @@ def silence(quiet: bool) -> None:
 
 
 def emit(text: str) -> None:
+    text = translate(text)
     parts = _OWN_COLOUR.split(text) if wants_colour() else [text]
     print("".join(part if index % 2 else _harmless(part) for index, part in enumerate(parts)), flush=True)
 
@@ -84,6 +86,7 @@ def emit_json(record: dict[str, Any]) -> None:
 
 
 def say(text: str) -> None:
+    text = translate(text)
     if "rich.console" in sys.modules:  # a progress bar may be on the screen
         messages().print(text, soft_wrap=True)
     else:
@@ -91,7 +94,7 @@ def say(text: str) -> None:
 
 
 def say_error(message: str) -> None:
-    print(_harmless(f"Error: {message}"), file=sys.stderr)
+    print(_harmless(translate(_("Error: {message}", message=message))), file=sys.stderr)
 
 
 @contextmanager
@@ -108,7 +111,7 @@ def progress() -> Iterator[Callable[[str, float, float | None], None]]:
 
         def report(what: str, done: float, total: float | None) -> None:
             bar.tasks[0].total = total
-            bar.update(task, description=what, completed=done)
+            bar.update(task, description=translate(what), completed=done)
 
         yield report
 
@@ -119,17 +122,21 @@ def write_file(path: Path, text: str | bytes, encoding: str = "utf-8") -> None:
     try:
         write_atomically(path, text.encode(encoding, "replace") if isinstance(text, str) else text)
     except OSError as error:
-        raise PoetgenError(f"Cannot write {path}: {error.strerror}.") from error
+        raise PoetgenError(_("Cannot write {path}: {reason}.", path=path, reason=system_reason(error))) from error
 
 
 def check_writable(path: Path | None, suffixes: tuple[str, ...], force: bool = False) -> None:
     """Before the work, not after it. The suffix also keeps a slip from overwriting some other kind of file."""
     if path and (path.suffix.lower() not in suffixes or path.is_dir()):
-        raise PoetgenError(f"Cannot write {path}: give a file name that ends in {suffixes[0]}.")
+        raise PoetgenError(
+            _("Cannot write {path}: give a file name that ends in {suffix}.", path=path, suffix=suffixes[0])
+        )
     if path and not path.parent.is_dir():
-        raise PoetgenError(f"Cannot write {path}: the folder {path.parent} does not exist.")
+        raise PoetgenError(_("Cannot write {path}: the folder {folder} does not exist.", path=path, folder=path.parent))
     if path and not force and path.exists() and path.stat().st_size and not written_by_poetgen(path):
-        raise PoetgenError(f"{path} exists, and poetgen did not write it. Give another name, or --force to replace it.")
+        raise PoetgenError(
+            _("{path} exists, and poetgen did not write it. Give another name, or --force to replace it.", path=path)
+        )
 
 
 def quoted(argument: object) -> str:

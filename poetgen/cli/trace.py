@@ -12,6 +12,7 @@ from poetgen.cli import terminal
 from poetgen.cli.options import Flags, Force, Json, flag_type, load_poet, takes
 from poetgen.cli.requests import MACHINERY, check_parallel_model, of_request, part_flags, request_options
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.options import as_arguments
 from poetgen.request import Request
 from poetgen.resolving.resolve import resolve
@@ -25,17 +26,17 @@ _MOST_POEMS = 200
 
 
 def _strategy_flag() -> Flags:
-    text = f"{', '.join(strategies())}. Several, with commas, run side by side. Default: beam."
+    text = _("{names}. Several, with commas, run side by side. Default: beam.", names=", ".join(strategies()))
     return {"strategy": flag_type(list[str] | None, text)}
 
 
 @takes(of_request(), _strategy_flag, part_flags, MACHINERY)
 def trace(
     removed: Annotated[
-        bool, typer.Option("--removed", help="Show the likeliest characters that a rule removed.")
+        bool, typer.Option("--removed", help=_("Show the likeliest characters that a rule removed."))
     ] = False,
-    step: Annotated[bool, typer.Option("--step", help="Wait for a key between tables; q ends.")] = False,
-    html: Annotated[Path | None, typer.Option(help="Write the search as an interactive page.")] = None,
+    step: Annotated[bool, typer.Option("--step", help=_("Wait for a key between tables; q ends."))] = False,
+    html: Annotated[Path | None, typer.Option(help=_("Write the search as an interactive page."))] = None,
     force: Force = False,
     as_json: Json = False,
     **options: Any,
@@ -51,16 +52,22 @@ def trace(
     specs = [resolve(request) for request in requests]
     check_parallel_model(options, [spec.strategy for spec in specs])
     if specs[0].n > _MOST_POEMS:
-        raise PoetgenError(f"A trace takes -n up to {_MOST_POEMS}.")
+        raise PoetgenError(_("A trace takes -n up to {limit}.", limit=_MOST_POEMS))
     if step and (as_json or html):
-        raise PoetgenError("--step has no effect with --json or --html. Remove one.")
+        raise PoetgenError(_("--step has no effect with --json or --html. Remove one."))
     terminal.check_writable(html, (".html", ".htm"), force)
 
     poet = load_poet(options)
     if lesson_wanted:
         lesson = find_lesson(poet, requests[0])
         given["title"], specs = lesson.title, [resolve(replace(requests[0], title=lesson.title))]
-        terminal.say(f"A search over titles chose {lesson.title}, where the winner starts at rank {lesson.first_rank}.")
+        terminal.say(
+            _(
+                "A search over titles chose {title}, where the winner starts at rank {first_rank}.",
+                title=lesson.title,
+                first_rank=lesson.first_rank,
+            )
+        )
     results = [poet.write(spec, explain=True) for spec in specs]
     traces = [replace(each.trace, title=given.get("title") or each.trace.title) for each in results if each.trace]
     command = _command(traces, given, options)
@@ -69,7 +76,7 @@ def trace(
         from poetgen.render.page import trace_page
 
         terminal.write_file(html, trace_page(traces, command))
-        terminal.say(f"Wrote {html}")
+        terminal.say(_("Wrote {html}", html=html))
     if as_json:
         _emit(traces, command)
     else:
@@ -106,7 +113,7 @@ def _show(traces: list[Trace], command: str, removed: bool, stepping: bool, tabl
     console = terminal.results()
     console.print(_wrapped(command, console.width), soft_wrap=True)
     if tables:
-        console.print(introduction(traces))
+        console.print(introduction(traces, console.width))
         for number, screen in enumerate(screens(console, traces, removed, step_by_step=stepping)):
             if stepping and number and _next_key().lower() == "q":
                 return

@@ -9,6 +9,7 @@ import numpy as np
 from poetgen.constraints.alphabet import Alphabet
 from poetgen.constraints.base import ConstraintFactory
 from poetgen.engines.interface import Ints, Mask
+from poetgen.language import _
 from poetgen.parts import register
 from poetgen.spec import Spec
 
@@ -16,7 +17,7 @@ from poetgen.spec import Spec
 class Avoided:
     """A word is stopped at its last free character, so that it cannot form around the user's own either."""
 
-    name = "avoided word"
+    name = _("avoided word")
 
     def __init__(self, spec: Spec, alphabet: Alphabet) -> None:
         self.form, self.fixed = spec.form, spec.fixed
@@ -66,7 +67,7 @@ class Avoided:
 @register
 @dataclass(frozen=True)
 class AvoidedWords(ConstraintFactory):
-    name = "avoided words"
+    name = _("avoided words")
 
     def build(self, spec: Spec, alphabet: Alphabet) -> Avoided | None:
         return Avoided(spec, alphabet) if spec.avoid else None

@@ -10,6 +10,7 @@ import numpy as np
 
 from poetgen.constraints.alphabet import Alphabet
 from poetgen.engines.interface import Ints, Mask
+from poetgen.language import _
 from poetgen.parts import Part
 from poetgen.spec import Spec
 
@@ -51,7 +52,7 @@ def only(tokens: Ints, size: int) -> Mask:
 class Shape:
     """Chinese characters only: the user's where they are fixed, and an earlier one where the form repeats it."""
 
-    name = "shape"
+    name = _("shape")
 
     def __init__(self, is_character: Mask, fixed: Mapping[int, int], echoes: Mapping[int, int]) -> None:
         self.is_character, self.fixed, self.echoes = is_character, fixed, echoes
@@ -68,7 +69,7 @@ class Shape:
 class DeadEnds:
     """Prefixes that an earlier attempt found to lead nowhere."""
 
-    name = "dead end"
+    name = _("dead end")
 
     def __init__(self, size: int) -> None:
         self.size = size

@@ -11,6 +11,7 @@ import numpy as np
 from poetgen.constraints.rhyme import Rhyme
 from poetgen.constraints.tones import Tones
 from poetgen.engines.interface import Ints, Mask
+from poetgen.language import _
 from poetgen.verse.form import Form
 from poetgen.verse.rules import can_be_word
 
@@ -20,7 +21,7 @@ def phrase_starts(form: Form, length: int) -> list[int]:
 
 
 class Keywords:
-    name = "keyword"
+    name = _("keyword")
 
     def __init__(
         self,

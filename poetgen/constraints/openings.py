@@ -9,6 +9,7 @@ from poetgen.constraints.avoided import Avoided
 from poetgen.constraints.base import ConstraintFactory
 from poetgen.constraints.verse import verse_rules
 from poetgen.engines.interface import Ints, Mask
+from poetgen.language import _
 from poetgen.parts import register
 from poetgen.spec import Spec
 
@@ -16,7 +17,7 @@ from poetgen.spec import Spec
 class Openings:
     """It gives way wherever the other rules leave no word, so it never strands a hypothesis."""
 
-    name = "no word"
+    name = _("no word")
 
     def __init__(self, spec: Spec, alphabet: Alphabet) -> None:
         self.others = [*verse_rules(spec, alphabet, None).constraints, Avoided(spec, alphabet)]
@@ -68,7 +69,7 @@ class Openings:
 @register
 @dataclass(frozen=True)
 class AcrosticWords(ConstraintFactory):
-    name = "acrostic words"
+    name = _("acrostic words")
 
     def build(self, spec: Spec, alphabet: Alphabet) -> Openings | None:
         # The lines of a 集句 begin with words already.

@@ -7,6 +7,7 @@ import numpy as np
 from poetgen.constraints.alphabet import Alphabet
 from poetgen.corpus.line_index import MIN_LINE, LineIndex, character_hashes
 from poetgen.engines.interface import Ints, Mask
+from poetgen.language import _
 from poetgen.verse.form import Form
 
 _ROWS_AT_ONCE = 4  # so that the work stays in the processor's cache
@@ -15,7 +16,7 @@ _ROWS_AT_ONCE = 4  # so that the work stays in the processor's cache
 class Originality:
     """At a line's last free position, try every character there against the index."""
 
-    name = "probable copy"
+    name = _("probable copy")
 
     def __init__(
         self,

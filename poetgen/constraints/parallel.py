@@ -6,6 +6,7 @@ import numpy as np
 
 from poetgen.constraints.alphabet import Alphabet
 from poetgen.engines.interface import Ints, Mask
+from poetgen.language import _
 from poetgen.verse.form import Form
 
 _LEAST = -0.3  # log odds, for one pair of characters
@@ -13,7 +14,7 @@ _CHOICES = 600  # however hard a character is to answer, this many of its best a
 
 
 class Parallel:
-    name = "parallel"
+    name = _("parallel")
 
     def __init__(
         self, form: Form, alphabet: Alphabet, fixed: Mapping[int, int], bound: Collection[int], keywords: list[int]

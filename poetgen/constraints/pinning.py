@@ -6,6 +6,7 @@ from itertools import islice
 from poetgen.constraints.given import BROKEN, RARE, least_cost
 from poetgen.constraints.lattice import Lattice
 from poetgen.errors import ConflictError
+from poetgen.language import _
 from poetgen.verse.books import Book
 from poetgen.verse.rules import can_be_word
 
@@ -29,7 +30,11 @@ class Pinner:
         for placed in islice(self._placements(sorted(words, key=len, reverse=True), fixed), 1):
             return dict(placed)
         raise ConflictError(
-            f"The keywords {' '.join(words)} cannot all stand in one {self.form.name}. Remove one of them."
+            _(
+                "The keywords {names} cannot all stand in one {form}. Remove one of them.",
+                names=" ".join(words),
+                form=self.form.name,
+            )
         )
 
     def _check_alone(self, word: str, fixed: Fixed) -> None:
@@ -37,16 +42,32 @@ class Pinner:
         if not self._room(word, fixed):
             if fixed:
                 raise ConflictError(
-                    f"The keyword {word} has no room in one line of a {name} beside the fixed characters."
+                    _(
+                        "The keyword {word} has no room in one line of a {name} beside the fixed characters.",
+                        word=word,
+                        name=name,
+                    )
                 )
-            raise ConflictError(f"The keyword {word} has no room within one line of a {name}.")
+            raise ConflictError(_("The keyword {word} has no room within one line of a {name}.", word=word, name=name))
         if next(self._places(word, fixed), None) is None:
             tones = "".join({"P": "平", "Z": "仄"}.get(listed, "中") for _, listed in self.book.tones_in_line(word))
             if fixed:
                 raise ConflictError(
-                    f"The keyword {word} ({tones}) suits the tones and rhyme of no blank in this {name}."
+                    _(
+                        "The keyword {word} ({tones}) suits the tones and rhyme of no blank in this {name}.",
+                        word=word,
+                        tones=tones,
+                        name=name,
+                    )
                 )
-            raise ConflictError(f"The tones of the keyword {word} ({tones}) suit no place in a {name}.")
+            raise ConflictError(
+                _(
+                    "The tones of the keyword {word} ({tones}) suit no place in a {name}.",
+                    word=word,
+                    tones=tones,
+                    name=name,
+                )
+            )
 
     def _placements(self, words: Sequence[str], fixed: Fixed) -> Iterator[Fixed]:
         if not words:
@@ -83,6 +104,6 @@ class Pinner:
                 straddles = not can_be_word(column, len(word), form.lengths[line])
                 last = column + len(word) == form.lengths[line]
                 options.append(((straddles, cost // RARE, last, line in crowded, start), placed))
-        for (_, _, last, _, _), placed in sorted(options, key=lambda option: option[0]):
+        for (__, __, last, __, __), placed in sorted(options, key=lambda option: option[0]):
             if not last or self.rhymes(placed):
                 yield placed

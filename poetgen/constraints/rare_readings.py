@@ -12,11 +12,12 @@ from poetgen.constraints.given import given_tones
 from poetgen.constraints.lattice import Lattice
 from poetgen.constraints.tones import word_joints
 from poetgen.engines.interface import Ints, Mask
+from poetgen.language import _
 from poetgen.verse.books import Book
 
 
 class RareReadings:
-    name = "reading"
+    name = _("reading")
 
     def __init__(self, lattice: Lattice, book: Book, alphabet: Alphabet, fixed: Mapping[int, str]) -> None:
         self.masks: dict[int, Mask] = {}

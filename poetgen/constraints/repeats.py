@@ -5,12 +5,13 @@ from collections.abc import Mapping
 import numpy as np
 
 from poetgen.engines.interface import Ints, Mask
+from poetgen.language import _
 from poetgen.verse.form import Form
 from poetgen.verse.rules import can_be_word
 
 
 class NoRepeats:
-    name = "repeat"
+    name = _("repeat")
 
     def __init__(self, form: Form, size: int, fixed: Mapping[int, int], echoes: Mapping[int, int], keywords: list[int]):
         """The keywords' own constraint looks after their tokens."""

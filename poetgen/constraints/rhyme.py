@@ -8,6 +8,7 @@ import numpy as np
 from poetgen.constraints.alphabet import LEVEL
 from poetgen.constraints.tones import Tones
 from poetgen.engines.interface import Ints, Mask
+from poetgen.language import _
 
 
 @dataclass(frozen=True)
@@ -20,7 +21,7 @@ class RhymeGroup:
 
 
 class Rhyme:
-    name = "rhyme"
+    name = _("rhyme")
 
     def __init__(self, groups: list[RhymeGroup], tones: Tones, spoken_for: Mask, distinct: bool) -> None:
         """`spoken_for` [V] are tokens that cannot be counted on. With `distinct`, no token at all comes twice."""
@@ -54,8 +55,12 @@ class Rhyme:
             if len(prefix) in group.slots or len(prefix) == group.optional:
                 classes = np.flatnonzero(self._state(prefix[None], group, len(prefix))[0][0])
                 names = "/".join(self.tones.sounds.book.classes[index] for index in classes[:3])
-                return f"a new rhyme in {names}" if 0 < len(classes) <= 3 else "a rhyme with enough partners"
-        return "a character that the rhyme can spare"
+                return (
+                    _("a new rhyme in {names}", names=names)
+                    if 0 < len(classes) <= 3
+                    else _("a rhyme with enough partners")
+                )
+        return _("a character that the rhyme can spare")
 
     def _ends_word(self, position: int) -> bool:
         return position > 0 and bool(self.tones.joined[position - 1])
@@ -79,10 +84,10 @@ class Rhyme:
         return True
 
     def candidates(self, tokens: Ints, group: RhymeGroup, position: int) -> Mask:
-        classes, rhymes, _ = self._state(tokens, group, position)
+        classes, rhymes, __ = self._state(tokens, group, position)
         members = self.members[group.slots.get(position, LEVEL)]
         packed = np.packbits(classes, axis=1)
-        _, first, inverse = np.unique(packed.view(f"V{packed.shape[1]}"), return_index=True, return_inverse=True)
+        __, first, inverse = np.unique(packed.view(f"V{packed.shape[1]}"), return_index=True, return_inverse=True)
         mask: Mask = np.stack([members[open_classes].any(0) for open_classes in classes[first]])[inverse.ravel()]
         mask[np.arange(len(tokens))[:, None], rhymes] = False
         mask[:, list(group.taken.values())] = False
@@ -131,7 +136,7 @@ class Rhyme:
             tones = {tone for slot, tone in group.slots.items() if slot > tokens.shape[1]}
             if not tones or not any(self._could_run_out(tokens, group, tone) for tone in tones):
                 continue
-            classes, _, spare = self._state(tokens, group, tokens.shape[1])
+            classes, __, spare = self._state(tokens, group, tokens.shape[1])
             for row in np.flatnonzero(~(classes & (spare > 0)).any(1)):
                 mask = np.ones((len(tokens), self.members[LEVEL].shape[1]), bool) if mask is None else mask
                 for tone in tones:

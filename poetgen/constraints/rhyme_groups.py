@@ -9,6 +9,7 @@ from poetgen.constraints.lattice import Lattice
 from poetgen.constraints.rhyme import RhymeGroup
 from poetgen.engines.interface import Mask
 from poetgen.errors import ConflictError, PoetgenError
+from poetgen.language import _
 from poetgen.spec import Spec
 from poetgen.verse.books import Book, Reading
 from poetgen.verse.form import Form
@@ -34,7 +35,7 @@ def rhyme_groups(
 def rhymes_agree(spec: Spec, lattice: Lattice, fixed: Mapping[int, str]) -> bool:
     """Whether the characters that `fixed` adds to the user's own keep the rhyme, and repeat none."""
     try:
-        for slots, _, _ in _groups(spec, lattice, fixed):
+        for slots, __, __ in _groups(spec, lattice, fixed):
             rhymes = [fixed[at] for at in slots if at in fixed]
             if any(rhymes.count(fixed[at]) > 1 for at in slots if at in fixed and at not in spec.fixed):
                 return False
@@ -96,7 +97,12 @@ def _open_classes(spec: Spec, asked: list[str] | None, given: Mapping[int, str],
         readings = _readings(form, book, fixed, position)
         own = {reading.rhyme for reading in readings if reading.tone == tone}
         line = form.places[position][0]
-        name = f"{fixed[position]} (line {line + 1}, in {'/'.join(dict.fromkeys(r.rhyme for r in readings))})"
+        name = _(
+            "{fixed} (line {line}, in {names})",
+            fixed=fixed[position],
+            line=line + 1,
+            names="/".join(dict.fromkeys(r.rhyme for r in readings)),
+        )
         near = (
             line == 0
             and position in spec.fixed
@@ -125,5 +131,10 @@ def _among(book: Book, classes: Collection[str]) -> Mask:
 
 def _clash(first: str, second: str, book: Book) -> ConflictError:
     return ConflictError(
-        f"{first} and {second} must rhyme, but do not in {book.name}. Change one, or use --rules none."
+        _(
+            "{first} and {second} must rhyme, but do not in {book}. Change one, or use --rules none.",
+            first=first,
+            second=second,
+            book=book.name,
+        )
     )

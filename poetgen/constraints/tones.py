@@ -7,6 +7,7 @@ import numpy as np
 from poetgen.constraints.alphabet import EITHER, LEVEL, OBLIQUE, Sounds
 from poetgen.constraints.lattice import Lattice
 from poetgen.engines.interface import Ints, Mask
+from poetgen.language import _
 from poetgen.verse.form import Form
 from poetgen.verse.rules import can_be_word
 
@@ -19,7 +20,7 @@ def word_joints(form: Form) -> Mask:
 
 
 class Tones:
-    name = "tone"
+    name = _("tone")
 
     def __init__(self, lattice: Lattice, sounds: Sounds, fixed: Mapping[int, int], unambiguous: Collection[int]):
         """At the `unambiguous` positions the tone decides whether the line rhymes, so it must be just one."""
@@ -50,7 +51,7 @@ class Tones:
     def needed(self, prefix: Ints) -> str:
         lanes = self.state(prefix[None])[0][0]
         wanted = int(np.bitwise_or.reduce(self.lattice.tones[lanes, len(prefix)]))
-        return {LEVEL: "a level tone", OBLIQUE: "an oblique tone"}.get(wanted, "a reading that suits the line")
+        return {LEVEL: _("a level tone"), OBLIQUE: _("an oblique tone")}.get(wanted, _("a reading that suits the line"))
 
     def allowed_by(self, tokens: Ints, lanes: Mask, tones: Ints) -> Mask:
         position, sounds = tokens.shape[1], self.sounds

@@ -23,6 +23,7 @@ from poetgen.constraints.rhyme_groups import rhyme_groups, rhymes_agree
 from poetgen.constraints.tones import Tones, word_joints
 from poetgen.corpus.line_index import LineIndex
 from poetgen.errors import ConflictError, PoetgenError
+from poetgen.language import _
 from poetgen.spec import Spec
 from poetgen.verse.books import Book
 from poetgen.verse.form import Form
@@ -89,7 +90,13 @@ def _lattice(spec: Spec, fixed: Mapping[int, str]) -> Lattice:
     if spec.rhyme and not any(form.rhymes):  # a line or a couplet rhymes only on request
         last = form.end(form.closing_line)
         if (lattice.at(last) == OBLIQUE).all():
-            raise ConflictError(f"--rhyme {spec.rhyme} needs a level ending, but this {form.name} must end oblique.")
+            raise ConflictError(
+                _(
+                    "--rhyme {rhyme} needs a level ending, but this {form} must end oblique.",
+                    rhyme=spec.rhyme,
+                    form=form.name,
+                )
+            )
         lattice = lattice.preferring(last, lattice.tones[:, last] != OBLIQUE)
     return lattice
 
@@ -181,5 +188,7 @@ def _yielding(
 def _token(character: str, alphabet: Alphabet) -> int:
     token = alphabet.ids.get(character, alphabet.unknown)
     if token is None:
-        raise PoetgenError(f"This model has no token for {character}, and none for an unknown character.")
+        raise PoetgenError(
+            _("This model has no token for {character}, and none for an unknown character.", character=character)
+        )
     return token

@@ -5,6 +5,7 @@ from functools import lru_cache
 from poetgen.corpus.records import CI, OTHER, CleanPoem, Entry, regulated_form
 from poetgen.corpus.title_labels import occasion_of_title
 from poetgen.corpus.titles import clean_title
+from poetgen.language import _
 from poetgen.text.script import HAN_RUN, simplify, simplify_verse
 from poetgen.text.verse import DamagedText, Verse, couplet_marks, parse_verse, tidy
 from poetgen.verse.forms import MAX_CHARACTERS, MAX_LINE
@@ -45,9 +46,9 @@ def _purpose(full_title: str) -> str:
 def _check_ci(verse: Verse, tune: str) -> None:
     length = sum(len(line) for line in verse.lines)
     if length < 14 or _UNKNOWN_TUNE in tune:
-        raise DamagedText("a fragment", verse.text[:20])
+        raise DamagedText(_("a fragment"), verse.text[:20])
     if length > MAX_CHARACTERS or max(len(line) for line in verse.lines) > MAX_LINE:
-        raise DamagedText("too long", verse.text[:20])
+        raise DamagedText(_("too long"), verse.text[:20])
 
 
 @lru_cache(maxsize=4096)

@@ -2,6 +2,8 @@
 
 from typing import NamedTuple
 
+from poetgen.language import _, sentences
+
 
 class Entry(NamedTuple):
     """A poem as its file has it."""
@@ -26,13 +28,19 @@ class Remark(NamedTuple):
 
     def __str__(self) -> str:
         words = " ".join(self.text.split())
-        return f"{self.source}: {self.reason} {words if len(words) <= 24 else words[:24] + '…'}".rstrip()
+        said = sentences([self.reason, words if len(words) <= 24 else words[:24] + "…"])
+        return _("{source}: {message}", source=self.source, message=said)
 
 
 def summary(remarks: list[Remark], most: int = 20) -> list[str]:
     rows = [str(remark) for remark in remarks[:most]]
     if len(remarks) > most:
-        rows.append(f"There are {len(remarks) - most:,} more of these. `poetgen data inspect --json` lists them all.")
+        rows.append(
+            _(
+                "There are {count:,} more of these. `poetgen data inspect --json` lists them all.",
+                count=len(remarks) - most,
+            )
+        )
     return rows
 
 

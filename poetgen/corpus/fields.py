@@ -6,6 +6,7 @@ from typing import Any
 
 from poetgen.corpus.entries import Entry
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.text.script import simplify
 from poetgen.text.verse import tidy
 
@@ -67,7 +68,14 @@ def _label(row: Fields, column: str, source: str) -> str:
     for part in key(column).split("."):
         names = difflib.get_close_matches(part, list(value), 1, 0.8) if isinstance(value, dict) else []
         if not names:
-            raise PoetgenError(f"{source} has no column {column}. It has: {', '.join(row)}.")
+            raise PoetgenError(
+                _(
+                    "{source} has no column {column}. It has: {names}.",
+                    source=source,
+                    column=column,
+                    names=", ".join(row),
+                )
+            )
         value = value[names[0]]
     value = next(iter(value.values()), None) if isinstance(value, dict) else value
     return "" if value is None else str(value)

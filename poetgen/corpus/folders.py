@@ -7,6 +7,7 @@ from poetgen.corpus.entries import Entry, Remark
 from poetgen.corpus.fields import NoPoems
 from poetgen.corpus.readers import parse_entries, read_entries
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.text.reading import NotText, read_text
 
 _ABOUT_THE_FOLDER = {
@@ -29,7 +30,7 @@ def files_in(path: Path) -> list[Path]:
     inside = (file for file in sorted(path.rglob("*")) if file.is_file())
     files = [file for file in inside if not any(part.startswith(".") for part in file.relative_to(path).parts)]
     if not files:
-        raise PoetgenError(f"The folder {path} holds no files.")
+        raise PoetgenError(_("The folder {path} holds no files.", path=path))
     return files
 
 
@@ -55,14 +56,14 @@ def _read_found(
     file: Path, name: str, label_column: str | None, encoding: str | None, remarks: list[Remark]
 ) -> list[Entry]:
     if file.name.lower().replace("_", ".").replace("-", ".").partition(".")[0] in _ABOUT_THE_FOLDER:
-        remarks.append(Remark(name, "Skipped, since its name says that it describes the folder."))
+        remarks.append(Remark(name, _("Skipped, since its name says that it describes the folder.")))
         return []
     said = len(remarks)
     try:
         entries = list(parse_entries(read_text(file, encoding), name, label_column, remarks, surely_verse=False))
     except (NotText, NoPoems) as error:
-        remarks.append(Remark(name, f"Skipped. {error}"))
+        remarks.append(Remark(name, _("Skipped. {error}", error=error)))
         return []
     if not entries and len(remarks) == said:
-        remarks.append(Remark(name, "Skipped, since it holds no poem."))
+        remarks.append(Remark(name, _("Skipped, since it holds no poem.")))
     return entries

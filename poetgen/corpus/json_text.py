@@ -9,12 +9,13 @@ from typing import Any
 from poetgen.corpus.entries import Entry, Remark
 from poetgen.corpus.fields import Fields, NoPoems, entry_of, has_text, key, value_of
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.text.script import HAN_RUN
 
 _START = re.compile(r'^[ \t]*(?:\{\s*"|\[\s*[{\["\]])', re.MULTILINE)
 _NEXT_VALUE = re.compile(r"^[ \t]*(?:#|//|```).*|([^\s,\ufeff])", re.MULTILINE)  # comments and fences are passed over
 _INHERITED = ("author", "dynasty")
-_NO_FIELD = "It has no field for the poem. Name it content, text, poem, paragraphs or 内容."
+_NO_FIELD = _("It has no field for the poem. Name it content, text, poem, paragraphs or 内容.")
 
 
 def is_json(text: str) -> bool:
@@ -31,10 +32,13 @@ def read_json(text: str, name: str, label_column: str | None, remarks: list[Rema
                 source = f"{name}:{row if holder is value else next(numbers)}"
                 entries.append(entry_of(fields, source, label_column) if has_text(fields) else _failed(fields, source))
         except RecursionError as error:
-            raise PoetgenError(f"{name} is nested too deeply.") from error
+            raise PoetgenError(_("{name} is nested too deeply.", name=name)) from error
     if entries and all(entry.error == _NO_FIELD for entry in entries):
         raise NoPoems(
-            f"{entries[0].source} has no field for the poem. Name it content, text, poem, paragraphs or 内容."
+            _(
+                "{source} has no field for the poem. Name it content, text, poem, paragraphs or 内容.",
+                source=entries[0].source,
+            )
         )
     return entries
 
@@ -43,7 +47,7 @@ def _values(text: str, name: str, remarks: list[Remark]) -> Iterator[tuple[int, 
     start = _START.search(text)
     position, row, counted = start.start() if start else 0, 1, 0
     if HAN_RUN.search(text, 0, position):
-        remarks.append(Remark(f"{name}:1", "Skipped, since it stands above the JSON:", text[:position]))
+        remarks.append(Remark(f"{name}:1", _("Skipped, since it stands above the JSON:"), text[:position]))
     decoder = json.JSONDecoder(strict=False)
     while found := _NEXT_VALUE.search(text, position):
         position = found.end()
@@ -52,7 +56,7 @@ def _values(text: str, name: str, remarks: list[Remark]) -> Iterator[tuple[int, 
             try:
                 value, position = decoder.raw_decode(text, found.start())
             except (ValueError, RecursionError) as error:
-                raise PoetgenError(f"{name} is not valid JSON: {error}.") from error
+                raise PoetgenError(_("{name} is not valid JSON: {error}.", name=name, error=error)) from error
             yield row, value
 
 
@@ -112,4 +116,4 @@ def _failed(fields: Fields, source: str) -> Entry:
         return Entry("", source, error=_NO_FIELD)
     error = fields["error"]
     message = error.get("message", "") if isinstance(error, dict) else error
-    return Entry("", source, error=f"It holds an error instead of a poem: {message}")
+    return Entry("", source, error=_("It holds an error instead of a poem: {message}", message=message))

@@ -6,6 +6,8 @@ from itertools import islice
 import numpy as np
 from numpy.typing import NDArray
 
+from poetgen.language import _
+
 Hashes = NDArray[np.uint64]
 
 MIN_LINE = 4  # shorter lines (词 has many) are common phrases, not quotations
@@ -55,7 +57,7 @@ class LineIndex:
         content, layers = np.frombuffer(data, "<u8"), []
         while len(content) or not layers:
             if len(content) < 2 or not 0 < content[0] < len(content):
-                raise ValueError("the index of lines is cut short")
+                raise ValueError(_("the index of lines is cut short"))
             end = int(content[0]) + 1
             layers.append(content[1:end])
             content = content[end:]

@@ -11,6 +11,7 @@ from poetgen.corpus.folders import files_in, read_corpus
 from poetgen.corpus.prepare import Corpus, prepare
 from poetgen.corpus.readers import read_entries
 from poetgen.corpus.text_labels import labelled
+from poetgen.language import _
 from poetgen.paths import cache_dir
 
 _CLEANING_VERSION = 3  # raise it when cleaning changes, so that the cached corpus is prepared again
@@ -29,7 +30,7 @@ def load_corpus(
     releases: Sequence[Release] = RELEASES,
 ) -> Corpus:
     if paths:
-        report("Reading the corpus", 0, None)
+        report(_("Reading the corpus"), 0, None)
         remarks: list[Remark] = []
         corpus = prepare(read_corpus(paths, label_column, encoding, remarks))
         corpus.remarks = remarks
@@ -39,7 +40,7 @@ def load_corpus(
     fingerprint = _digest(release.content_sha256.encode() for release in releases)
     cached = cache_dir() / f"prepared-{_digest([repr((_CLEANING_VERSION, fingerprint, label_column)).encode()])}.json"
     if cached.is_file():
-        report("Reading the prepared corpus", 0, None)
+        report(_("Reading the prepared corpus"), 0, None)
         corpus = Corpus.load(cached)
     else:
         first, *later = (_entries(fetch(report, release), label_column, "utf-8", report) for release in releases)
@@ -54,9 +55,9 @@ def load_corpus(
 
 def _entries(files: list[Path], label_column: str | None, encoding: str | None, report: Report) -> Iterator[Entry]:
     for done, file in enumerate(files):
-        report("Reading the corpus", done, len(files))
+        report(_("Reading the corpus"), done, len(files))
         yield from read_entries(file, label_column, encoding)
-    report("Cleaning the corpus", 0, None)
+    report(_("Cleaning the corpus"), 0, None)
 
 
 def _digest(contents: Iterable[bytes]) -> str:

@@ -12,10 +12,11 @@ from poetgen.corpus.entries import Remark
 from poetgen.corpus.records import OTHER, CleanPoem, Entry
 from poetgen.corpus.titles import split_tunes
 from poetgen.files import write_atomically
+from poetgen.language import _
 from poetgen.text.script import HAN_RUN, simplify_verse
 from poetgen.text.verse import DamagedText
 
-OTHER_SHAPE = "neither a regulated form nor a 词"
+OTHER_SHAPE = _("neither a regulated form nor a 词")
 _LARGE = 10_000  # poems; a smaller corpus needs a larger validation share and can spare no test split
 _LARGE_SHARES = (0.02, 0.03)  # where the test split ends, and where the validation split does
 _SMALL_SHARES = (0.0, 0.1)
@@ -59,7 +60,7 @@ class Corpus:
         candidates = [*self.split.train, *self.other_shapes]
         copies = {candidates[index] for index in copies_of(held_out, candidates)}
         for poem in sorted(copies):
-            self.drop("another edition of a held-out poem", poem.title, poem.text)
+            self.drop(_("another edition of a held-out poem"), poem.title, poem.text)
             self.dropped_lines += poem.lines
         self.poems = [poem for poem in self.poems if poem not in copies]
         self.other_shapes = [poem for poem in self.other_shapes if poem not in copies]
@@ -109,7 +110,7 @@ def prepare(entries: Iterable[Entry], later: Iterable[Entry] = ()) -> Corpus:
             corpus.dropped_lines += HAN_RUN.findall(simplify_verse(entry.text))
             continue
         if found.setdefault("".join(poem.lines), (poem, entry.source))[0] is not poem:
-            corpus.drop("a duplicate", entry.source, entry.text)
+            corpus.drop(_("a duplicate"), entry.source, entry.text)
 
     # Of two versions the earlier stays, and one that can be trained on counts as earlier.
     candidates = sorted(found.values(), key=lambda candidate: candidate[0].kind == OTHER)
@@ -117,7 +118,7 @@ def prepare(entries: Iterable[Entry], later: Iterable[Entry] = ()) -> Corpus:
     repeats = near_duplicates([poem for poem, _ in candidates])
     for index, (poem, source) in enumerate(candidates):
         if index in repeats:
-            corpus.drop("a near-duplicate", source, poem.text)
+            corpus.drop(_("a near-duplicate"), source, poem.text)
             corpus.dropped_lines += poem.lines
         elif poem.kind == OTHER:
             corpus.drop(OTHER_SHAPE, source, poem.text)

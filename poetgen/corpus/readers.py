@@ -11,6 +11,7 @@ from poetgen.corpus.plain.reader import read_plain
 from poetgen.corpus.plain.rows import lines_of, without_stanza_signs
 from poetgen.corpus.records import regulated_form
 from poetgen.corpus.tables import find_header, read_table
+from poetgen.language import _
 from poetgen.text.reading import read_text
 from poetgen.text.script import HAN_RUN
 from poetgen.text.verse import tidy
@@ -43,7 +44,13 @@ def parse_entries(
     elif header := find_header(text):
         entries = read_table(text, name, header, label_column, remarks)
     elif label_column:
-        raise NoPoems(f"{name} is plain text, so it has no column {label_column}. Use JSON, or CSV with a header.")
+        raise NoPoems(
+            _(
+                "{name} is plain text, so it has no column {label_column}. Use JSON, or CSV with a header.",
+                name=name,
+                label_column=label_column,
+            )
+        )
     else:
         entries = read_plain(text, name, remarks, surely_verse)
     base_name = PurePosixPath(name).name

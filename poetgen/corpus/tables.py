@@ -9,6 +9,7 @@ from typing import NamedTuple
 from poetgen.corpus.entries import Entry, Remark
 from poetgen.corpus.fields import COLUMNS, entry_of, key
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.text.script import HAN_RUN
 
 _DELIMITERS = "\t,;|，；"
@@ -52,7 +53,7 @@ def read_table(
 ) -> Iterator[Entry]:
     names = [key(cell) for cell in header.cells]
     if repeated := [column for column in COLUMNS["text"] if names.count(column) > 1]:
-        raise PoetgenError(f"{name} has two columns named {repeated[0]}. Rename one.")
+        raise PoetgenError(_("{name} has two columns named {repeated}. Rename one.", name=name, repeated=repeated[0]))
     begun = False
     for row, cells in _rows(text, name, header.delimiter):
         source = f"{name}:{row}"
@@ -60,11 +61,13 @@ def read_table(
             begun = True
         elif not begun:
             if HAN_RUN.search("".join(cells)):
-                remarks.append(Remark(source, "Skipped, since it stands above the header:", " ".join(cells)))
+                remarks.append(Remark(source, _("Skipped, since it stands above the header:"), " ".join(cells)))
         elif any(cell.strip(" \t:-") for cell in cells):
             if any(cell.strip() for cell in cells[len(names) :]):
                 if names[-1] not in COLUMNS["text"]:
-                    raise PoetgenError(f"{source} has more cells than the header. Put the poem in quotes.")
+                    raise PoetgenError(
+                        _("{source} has more cells than the header. Put the poem in quotes.", source=source)
+                    )
                 cells[len(names) - 1 :] = [header.delimiter.join(cells[len(names) - 1 :])]  # its own unquoted commas
             entry = entry_of(
                 dict(zip(names, [*map(str.strip, cells), *[""] * len(names)], strict=False)), source, label_column
@@ -72,7 +75,7 @@ def read_table(
             if entry.text.strip():
                 yield entry
             else:
-                remarks.append(Remark(source, "Skipped, since its cell for the poem is empty:", " ".join(cells)))
+                remarks.append(Remark(source, _("Skipped, since its cell for the poem is empty:"), " ".join(cells)))
 
 
 def _rows(text: str, name: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
@@ -84,4 +87,11 @@ def _rows(text: str, name: str, delimiter: str) -> Iterator[tuple[int, list[str]
             yield row, cells
             row = reader.line_num + 1
     except csv.Error as error:
-        raise PoetgenError(f"{name}:{row} is not valid CSV ({error}). Is a quotation mark left open?") from error
+        raise PoetgenError(
+            _(
+                "{name}:{row} is not valid CSV ({error}). Is a quotation mark left open?",
+                name=name,
+                row=row,
+                error=error,
+            )
+        ) from error

@@ -13,15 +13,16 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from safetensors import SafetensorError
 
-from poetgen.errors import PoetgenError
+from poetgen.errors import PoetgenError, system_reason
 from poetgen.files import write_atomically
+from poetgen.language import _
 
 KEY = "poetgen_sha256"
 _BLANK = "0" * 64
 UNSEALED = {KEY: _BLANK}  # safetensors metadata that keeps room for `seal`
 _IN_HEADER = re.compile(rb'"%s":"([^"]*)"' % KEY.encode())
 _TRAILER = KEY.encode()
-_MISMATCH = "it does not match its checksum"
+_MISMATCH = _("it does not match its checksum")
 
 Arrays = dict[str, NDArray[Any]]
 
@@ -56,9 +57,11 @@ def load_tensors(path: Path, advice: str) -> tuple[Arrays, dict[str, str]]:
         tensors = safetensors.numpy.load(data)
         metadata = json.loads(data[8 : 8 + int.from_bytes(data[:8], "little")]).get("__metadata__", {})
     except OSError as error:
-        raise PoetgenError(f"Cannot read {path} ({error.strerror}). {advice}") from error
+        raise PoetgenError(
+            _("Cannot read {path} ({reason}). {advice}", path=path, reason=system_reason(error), advice=advice)
+        ) from error
     except (ValueError, SafetensorError) as error:
-        raise PoetgenError(f"{path} is damaged ({error}). {advice}") from error
+        raise PoetgenError(_("{path} is damaged ({error}). {advice}", path=path, error=error, advice=advice)) from error
     return tensors, {name: value for name, value in metadata.items() if name != KEY}
 
 

@@ -5,6 +5,7 @@ from collections.abc import Callable
 import torch
 
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 
 
 def pick_device(name: str) -> torch.device:
@@ -17,9 +18,9 @@ def pick_device(name: str) -> torch.device:
     name = name.lower()
     if name == "auto":
         return torch.device(next(kind for kind, check in available.items() if check()))
-    kind, _, index = name.partition(":")
+    kind, __, index = name.partition(":")
     if kind not in available or not (index or "0").isdigit():
-        raise PoetgenError(f"There is no device {name}. Use auto, cpu, cuda, cuda:N or mps.")
+        raise PoetgenError(_("There is no device {name}. Use auto, cpu, cuda, cuda:N or mps.", name=name))
     if not available[kind]() or (kind == "cuda" and int(index or 0) >= torch.cuda.device_count()):
-        raise PoetgenError(f"The device {name} is not available here. Use --device cpu.")
+        raise PoetgenError(_("The device {name} is not available here. Use --device cpu.", name=name))
     return torch.device(name)

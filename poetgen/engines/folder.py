@@ -16,8 +16,9 @@ from poetgen.engines import checksums
 from poetgen.engines.checksums import Arrays
 from poetgen.engines.shape import MAX_POSITIONS, Shape
 from poetgen.engines.vocabulary import PAD, UNKNOWN, Vocabulary
-from poetgen.errors import PoetgenError
+from poetgen.errors import PoetgenError, system_reason
 from poetgen.files import write_atomically
+from poetgen.language import Message, _, sentences
 from poetgen.paths import MODELS
 
 FORMAT_VERSION = 2
@@ -76,9 +77,15 @@ def write_model(
 
 def read_model(folder: Path) -> StoredModel:
     if not folder.exists():
-        raise PoetgenError(f"There is no model folder {folder}. `poetgen train` makes one.")
+        raise PoetgenError(_("There is no model folder {folder}. `poetgen train` makes one.", folder=folder))
     if not any((folder / name).is_file() for name in (METADATA, LINES, WEIGHTS)):
-        raise PoetgenError(f"{folder} is not a poetgen model folder: it has no {METADATA}. `poetgen train` makes one.")
+        raise PoetgenError(
+            _(
+                "{folder} is not a poetgen model folder: it has no {metadata}. `poetgen train` makes one.",
+                folder=folder,
+                metadata=METADATA,
+            )
+        )
     with _reading(folder / METADATA) as data:
         metadata = json.loads(data)
         check_version(metadata["format_version"], folder)
@@ -90,21 +97,21 @@ def read_model(folder: Path) -> StoredModel:
         config |= config.get("rope_parameters") or {}  # where transformers 5 saves rope_theta
         shape = Shape(**{ours: config[theirs] for ours, theirs in _SHAPE_KEYS.items()})
         if shape.rope_theta <= 0 or shape.norm_eps <= 0:
-            raise ValueError("rope_theta and rms_norm_eps must be above 0")
+            raise ValueError(_("rope_theta and rms_norm_eps must be above 0"))
         sizes = _weight_sizes(shape)
     for name, digest in digests.items():
         with _reading(folder / name) as data:
             if checksums.json_digest(json.loads(data)) != digest:
-                raise ValueError("it does not match its checksum")
+                raise ValueError(_("it does not match its checksum"))
     with _reading(folder / _TOKENIZER) as data:
         ids = json.loads(data)["model"]["vocab"]
         if len(ids) != shape.vocab_size:
-            raise ValueError(f"it does not match {CONFIG}")
+            raise ValueError(_("it does not match {config}", config=CONFIG))
         vocabulary = Vocabulary(sorted(ids, key=ids.get))
     with _reading(folder / WEIGHTS) as data:
         digest, weights = checksums.verify(data), safetensors.numpy.load(data)
         if any(name not in weights or weights[name].shape != size for name, size in sizes.items()):
-            raise ValueError(f"it does not match {CONFIG}")
+            raise ValueError(_("it does not match {config}", config=CONFIG))
     return StoredModel(folder, shape, causal, weights, digest, vocabulary, training)
 
 
@@ -128,15 +135,25 @@ def load_lines(folder: Path) -> LineIndex:
 
 def check_version(version: int, path: Path) -> None:
     if version > FORMAT_VERSION:
-        raise PoetgenError(f"{path} has format {version}, newer than this poetgen's {FORMAT_VERSION}. Upgrade poetgen.")
+        raise PoetgenError(
+            _(
+                "{path} has format {version}, newer than this poetgen's {format_version}. Upgrade poetgen.",
+                path=path,
+                version=version,
+                format_version=FORMAT_VERSION,
+            )
+        )
 
 
 def repair_advice(folder: Path) -> str:
     if folder.parent == MODELS:
-        return "Install poetgen again, or in a checkout run `git restore models`."
+        return _("Install poetgen again, or in a checkout run `git restore models`.")
     if (folder / CHECKPOINT).is_file():
-        return f'Copy the folder again, or rebuild it from its checkpoint: poetgen train --resume "{folder}".'
-    return "Copy the folder again from where it came from, or train the model again into a new folder."
+        return _(
+            'Copy the folder again, or rebuild it from its checkpoint: poetgen train --resume "{folder}".',
+            folder=folder,
+        )
+    return _("Copy the folder again from where it came from, or train the model again into a new folder.")
 
 
 @contextmanager
@@ -147,20 +164,27 @@ def _reading(path: Path) -> Iterator[bytes]:
     except PoetgenError:
         raise
     except FileNotFoundError as error:
-        message = f"The model in {path.parent} is incomplete: it has no {path.name}."
-        raise PoetgenError(f"{message} {repair_advice(path.parent)}") from error
+        message = _("The model in {folder} is incomplete: it has no {file}.", folder=path.parent, file=path.name)
+        raise PoetgenError(sentences([message, repair_advice(path.parent)])) from error
     except OSError as error:
-        raise PoetgenError(f"Cannot read {path} ({error.strerror}).") from error
+        raise PoetgenError(_("Cannot read {path} ({reason}).", path=path, reason=system_reason(error))) from error
     except (ValueError, LookupError, TypeError, AttributeError, ZeroDivisionError, SafetensorError) as error:
-        cause = " ".join(str(error).split())[:200]
-        raise PoetgenError(f"{path} is damaged ({cause}). {repair_advice(path.parent)}") from error
+        cause = str(error) if isinstance(str(error), Message) else " ".join(str(error).split())[:200]
+        raise PoetgenError(
+            _("{path} is damaged ({cause}). {advice}", path=path, cause=cause, advice=repair_advice(path.parent))
+        ) from error
 
 
 def _check_unchanged(content: dict[str, Any], path: Path) -> None:
     if not checksums.json_is_whole(content):
         raise PoetgenError(
-            f"{path} is damaged (it does not match its checksum). {repair_advice(path.parent)} "
-            f"If you changed the file on purpose, delete its {checksums.KEY} row."
+            _(
+                "{path} is damaged (it does not match its checksum). "
+                "{advice} If you changed the file on purpose, delete its {key} row.",
+                path=path,
+                advice=repair_advice(path.parent),
+                key=checksums.KEY,
+            )
         )
 
 

@@ -9,6 +9,7 @@ from poetgen.engines.folder import CONFIG, LINES, METADATA, StoredModel, load_li
 from poetgen.engines.interface import Engine
 from poetgen.engines.onnx_engine import OnnxEngine
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.paths import MODELS, model_folder
 
 if TYPE_CHECKING:
@@ -28,14 +29,16 @@ def load_engine(name: str | Path | None = None, device: str = "cpu") -> Engine:
         return _pretrained(str(folder), folder, device)
     stored = read_model(folder)
     if not stored.causal:
-        raise PoetgenError(f"{folder} is a bidirectional model. Give it as --parallel-model.")
+        raise PoetgenError(_("{folder} is a bidirectional model. Give it as --parallel-model.", folder=folder))
     return _native(stored, device)
 
 
 def load_bidirectional(name: str | Path | None = None, device: str = "cpu") -> BidirectionalModel:
     stored = read_model(model_folder(name) if name else MODELS / "parallel")
     if stored.causal:
-        raise PoetgenError(f"{stored.folder} is not a bidirectional model. Train one with --preset parallel.")
+        raise PoetgenError(
+            _("{folder} is not a bidirectional model. Train one with --preset parallel.", folder=stored.folder)
+        )
     return BidirectionalModel(stored.vocabulary, stored.training["latent_prior"], _native(stored, device).predict)
 
 

@@ -11,6 +11,7 @@ from typing import TYPE_CHECKING, Any
 
 from poetgen.engines.folder import StoredModel
 from poetgen.engines.interface import Precision
+from poetgen.language import _
 from poetgen.paths import cache_dir
 
 if TYPE_CHECKING:
@@ -51,7 +52,7 @@ def open_session(stored: StoredModel, precision: Precision) -> Any:
 
 def _open_cached(entry: Path) -> Any:
     if (entry / _CHECKSUM).read_bytes() != _checksum(entry):
-        raise ValueError("the cached graph is damaged")
+        raise ValueError(_("the cached graph is damaged"))
     with suppress(OSError):
         os.utime(entry)
     return _start(str(entry / _GRAPH))

@@ -18,6 +18,7 @@ from poetgen.engines.prompt import Prompt
 from poetgen.engines.scoring import read_in_batches
 from poetgen.engines.vocabulary import Vocabulary
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.text.script import simplify_name
 
 MIN_COVERAGE = 0.5
@@ -30,7 +31,9 @@ class PretrainedModel:
         try:
             import transformers
         except ImportError as error:
-            message = f'{name} is not a poetgen model folder. For a Hugging Face model, run: pip install ".[hf]"'
+            message = _(
+                '{name} is not a poetgen model folder. For a Hugging Face model, run: pip install ".[hf]"', name=name
+            )
             raise PoetgenError(message) from error
         transformers.logging.set_verbosity_error()
         transformers.logging.disable_progress_bar()
@@ -41,7 +44,9 @@ class PretrainedModel:
             load: Any = transformers.AutoModelForCausalLM.from_pretrained
             self.model: Any = load(name, trust_remote_code=False, use_safetensors=True).to(device).float().eval()
         except Exception as error:  # transformers and the hub raise many kinds
-            raise PoetgenError(f"Cannot load the model {name}: {' '.join(str(error).split())[:240]}") from error
+            raise PoetgenError(
+                _("Cannot load the model {name}: {cause}", name=name, cause=" ".join(str(error).split())[:240])
+            ) from error
         self.tokenizer = PretrainedTokenizer(tokenizer, self.model)
         self.unknown: int | None = tokenizer.unk_token_id
         self.vocabulary: Vocabulary | None = None
@@ -70,8 +75,13 @@ class PretrainedModel:
         """The user's prompt and the title, then the poem with its ordinary punctuation."""
         if self.coverage < MIN_COVERAGE:
             raise PoetgenError(
-                f"{self.name} has single tokens for only {self.coverage:.0%} of the characters in classical verse, and "
-                f"poetgen needs {MIN_COVERAGE:.0%}. Use a model with a Chinese vocabulary, or --form free."
+                _(
+                    "{name} has single tokens for only {coverage:.0%} of the characters in classical verse, and "
+                    "poetgen needs {min_coverage:.0%}. Use a model with a Chinese vocabulary, or --form free.",
+                    name=self.name,
+                    coverage=self.coverage,
+                    min_coverage=MIN_COVERAGE,
+                )
             )
         tokenizer = self.tokenizer
         title = f"《{prompt.title}》" if prompt.title else ""
@@ -82,7 +92,10 @@ class PretrainedModel:
             glue += [[] for _ in range(length - 1)]
         if tokenizer.limit and len(glue) + sum(map(len, glue)) > tokenizer.limit:
             raise PoetgenError(
-                f"The prompt and the poem need more than the model's {tokenizer.limit} positions. Shorten --prompt."
+                _(
+                    "The prompt and the poem need more than the model's {limit} positions. Shorten --prompt.",
+                    limit=tokenizer.limit,
+                )
             )
         return glue
 
@@ -127,8 +140,11 @@ class PretrainedTokenizer:
         tokens = tokens or self.start or self.encode("\n")
         if self.limit and len(tokens) + steps > self.limit:
             raise PoetgenError(
-                f"The prompt and its continuation need more than the model's {self.limit} positions. "
-                "Shorten --prompt, or lower --max-tokens."
+                _(
+                    "The prompt and its continuation need more than the model's {limit} positions. "
+                    "Shorten --prompt, or lower --max-tokens.",
+                    limit=self.limit,
+                )
             )
         return tokens
 

@@ -12,6 +12,7 @@ from poetgen.engines.prompt import Prompt, interleave
 from poetgen.engines.shape import MAX_POSITIONS
 from poetgen.engines.vocabulary import Vocabulary
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 
 # tokens [N, T], and the flat indices and the targets [S] -> costs [S], and the middle and last states [N, T, width]
 ReadBatch = Callable[[Ints, Ints, Ints], tuple[Floats, Floats, Floats]]
@@ -63,14 +64,14 @@ def flat_places(rows: Sequence[Encoded], length: int) -> Ints:
 def read_in_batches(rows: Sequence[Encoded], read: ReadBatch, states: bool, batch_tokens: int) -> list[Reading]:
     """A causal engine's `score`, given how it reads one batch. Padding goes on the right, where no token sees it."""
     readings: dict[int, Reading] = {}
-    for indices in length_batches([len(tokens) for tokens, _ in rows], batch_tokens):
+    for indices in length_batches([len(tokens) for tokens, __ in rows], batch_tokens):
         batch = [rows[index] for index in indices]
         tokens = padded([row for row, _ in batch])
         places = flat_places(batch, tokens.shape[1])
         costs, middle, last = read(tokens, places - 1, tokens.ravel()[places])
         kept = slice(None if states else 0)
         start = 0
-        for n, (index, (_, scored)) in enumerate(zip(indices, batch, strict=True)):
+        for n, (index, (__, scored)) in enumerate(zip(indices, batch, strict=True)):
             readings[index] = Reading(
                 costs[start : start + len(scored)], middle[n, scored, kept], last[n, scored, kept]
             )
@@ -80,14 +81,16 @@ def read_in_batches(rows: Sequence[Encoded], read: ReadBatch, states: bool, batc
 
 def check_length(tokens: int) -> None:
     if tokens > MAX_POSITIONS:
-        raise PoetgenError(f"A poem is longer than the model's limit of {MAX_POSITIONS} tokens. Split it.")
+        raise PoetgenError(
+            _("A poem is longer than the model's limit of {limit} tokens. Split it.", limit=MAX_POSITIONS)
+        )
 
 
 def score_poems(engine: Engine, poems: Iterable[CleanPoem], style: str = "") -> list[Score]:
     """Given the form alone, or the form and a style."""
     vocabulary = engine.vocabulary
     if vocabulary is None:
-        raise PoetgenError("Scoring needs a model that poetgen trained.")
+        raise PoetgenError(_("Scoring needs a model that poetgen trained."))
     rows = [encode(vocabulary, form_prompt(poem, style), "".join(poem.lines)) for poem in poems]
     scores = []
     for (tokens, scored), reading in zip(rows, engine.score(rows), strict=True):

@@ -11,45 +11,48 @@ from rich.console import Group
 from rich.table import Table
 from rich.text import Text
 
+from poetgen.language import _, translate
 from poetgen.render.chart import Point, chart
 from poetgen.tools.contenders import Outcome
 from poetgen.tools.measures import Estimate
 
 # name -> header, scale, decimals
 MEASURES = {
-    "cost": ("cost\n/char", 1, 2),
-    "critic": ("critic\n1-10", 1, 1),
-    "subject": ("subj\n%", 100, 0),
-    "distinct_1": ("dist-1\n%", 100, 0),
-    "distinct_2": ("dist-2\n%", 100, 0),
-    "overlap": ("overlap\n%", 100, 0),
-    "shared_prefix": ("prefix\n%", 100, 0),
-    "copied": ("copy\n%", 100, 0),
-    "regular": ("regular\n%", 100, 0),
-    "seconds": ("time\nms", 1000, 0),
+    "cost": (_("cost\n/char"), 1, 2),
+    "critic": (_("critic\n1-10"), 1, 1),
+    "subject": (_("subj\n%"), 100, 0),
+    "distinct_1": (_("dist-1\n%"), 100, 0),
+    "distinct_2": (_("dist-2\n%"), 100, 0),
+    "overlap": (_("overlap\n%"), 100, 0),
+    "shared_prefix": (_("prefix\n%"), 100, 0),
+    "copied": (_("copy\n%"), 100, 0),
+    "regular": (_("regular\n%"), 100, 0),
+    "seconds": (_("time\nms"), 1000, 0),
 }
 
 
 def comparison_table(outcomes: list[Outcome], width: int, show_all: bool = False) -> Group:
     measured = {name: each for name, each in MEASURES.items() if any(name in row.measures for row in outcomes)}
     table = Table(box=box.SIMPLE_HEAD, show_edge=False, padding=0)
-    table.add_column("strategy", overflow="fold")
-    for header, _, _ in measured.values():
-        table.add_column(header, justify="right", no_wrap=True)
+    table.add_column(translate(_("strategy")), overflow="fold")
+    for header, __, __ in measured.values():
+        table.add_column(translate(header), justify="right", no_wrap=True)
     samples = Table.grid(padding=(0, 2))
     samples.add_column(overflow="fold")
     samples.add_column(overflow="fold")
     for outcome in outcomes:
         cells = [_cell(outcome.measures.get(name), name, wide=width >= 130) for name in measured]
-        table.add_row(Text(outcome.name), *cells)
+        table.add_row(Text(translate(outcome.name)), *cells)
         poems = outcome.poems if show_all else [outcome.sample]
-        samples.add_row(Text(outcome.name), Text("\n".join(one_row(poem) for poem in poems)))
+        samples.add_row(Text(translate(outcome.name)), Text("\n".join(one_row(poem) for poem in poems)))
         if show_all:
             samples.add_row()
-    note = "Means over the requests, with 95% intervals. Diversity is among one request's draws, repeats included."
+    notes = [
+        _("Means over the requests, with 95% intervals. Diversity is among one request's draws, repeats included.")
+    ]
     if any(outcome.requests == 1 for outcome in outcomes):
-        note += "\nA row with no interval comes from one search."
-    return Group(table, Text(note, "dim"), Text(), samples)
+        notes.append(_("A row with no interval comes from one search."))
+    return Group(table, Text("\n".join(map(translate, notes)), "dim"), Text(), samples)
 
 
 def one_row(text: str) -> str:
@@ -58,7 +61,7 @@ def one_row(text: str) -> str:
 
 
 def _cell(value: Estimate | None, name: str, wide: bool) -> Text:
-    _, scale, decimals = MEASURES[name]
+    __, scale, decimals = MEASURES[name]
     if value is None:
         return Text("-")
     cell = Text(f"{value.mean * scale:.{decimals}f}")
@@ -101,6 +104,8 @@ def comparison_chart(outcomes: list[Outcome]) -> str:
         if cost and diversity:
             label = outcome.swept.partition("=")[2]
             interval = None if cost.low is None or cost.high is None else (cost.low, cost.high)
-            name = f"{outcome.strategy} ({outcome.model})" if several else outcome.strategy
+            name = f"{outcome.strategy} ({outcome.model})" if several else translate(outcome.strategy)
             series[name].append(Point(100 * diversity.mean, cost.mean, label, interval))
-    return chart(series, "diversity: distinct bigrams (%)", "cost per character (lower is likelier)")
+    return chart(
+        series, translate(_("diversity: distinct bigrams (%)")), translate(_("cost per character (lower is likelier)"))
+    )

@@ -2,7 +2,10 @@
 
 import math
 
+from rich.cells import cell_len
 from rich.text import Text
+
+from poetgen.language import _, translate
 
 _WIDTH, _HEIGHT = 60, 10
 
@@ -19,5 +22,6 @@ def loss_curve(metrics: list[dict[str, float]]) -> Text:
         for step, loss in points:
             grid[round((high - loss) / (high - low) * (_HEIGHT - 1))][round(step / last * (_WIDTH - 1))] = symbol
     rows = [f"{high - (high - low) * n / (_HEIGHT - 1):6.2f} |{''.join(row)}".rstrip() for n, row in enumerate(grid)]
-    footer = f"{'':7}+{'-' * _WIDTH}\n{'':8}0{f'step {last:.0f}':>{_WIDTH - 1}}"
-    return Text("\n".join(["Loss in nats a character (. training, o validation)", *rows, footer]))
+    end = translate(_("step {step}", step=round(last)))
+    footer = f"{'':7}+{'-' * _WIDTH}\n{'':8}0{' ' * (_WIDTH - 1 - cell_len(end))}{end}"
+    return Text("\n".join([translate(_("Loss in nats a character (. training, o validation)")), *rows, footer]))

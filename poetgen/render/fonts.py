@@ -9,6 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 
 if TYPE_CHECKING:
     from PIL.ImageFont import FreeTypeFont
@@ -46,11 +47,16 @@ def find_fonts(texts: Collection[str], traditional: bool) -> dict[str, "FreeType
             return fonts
     if not fonts:
         raise PoetgenError(
-            "A PNG card needs a font with Chinese characters, and this system has none. Install one, such as Noto Serif"
-            " CJK (fonts-noto-cjk), or set POETGEN_FONT to a font's file, or write the card as .svg."
+            _(
+                "A PNG card needs a font with Chinese characters, and this system has none. "
+                "Install one, such as Noto Serif CJK (fonts-noto-cjk), or set POETGEN_FONT to a font's file, or "
+                "write the card as .svg."
+            )
         )
     missing = " ".join(sorted(set(texts) - set(fonts)))
-    raise PoetgenError(f"No Chinese font of this system has {missing}. Leave it out, or write the card as .svg.")
+    raise PoetgenError(
+        _("No Chinese font of this system has {missing}. Leave it out, or write the card as .svg.", missing=missing)
+    )
 
 
 def _faces(traditional: bool) -> Iterator["FreeTypeFont"]:
@@ -62,10 +68,10 @@ def _faces(traditional: bool) -> Iterator["FreeTypeFont"]:
         faces = []
         for index in count():
             try:
-                faces.append(ImageFont.FreeTypeFont(file, 24, index))
+                faces.append(ImageFont.FreeTypeFont(str(file), 24, index))
             except OSError:
                 break
         if faces:
             yield max(faces, key=lambda face: (region in (face.getname()[0] or ""), face.getname()[1] == "Regular"))
         elif file == Path(os.environ.get("POETGEN_FONT", "")).expanduser():
-            raise PoetgenError(f"POETGEN_FONT is {file}, which is not a font's file.")
+            raise PoetgenError(_("POETGEN_FONT is {file}, which is not a font's file.", file=file))

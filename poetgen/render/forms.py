@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from poetgen.language import _, either, translate
 from poetgen.verse.form import Form
 from poetgen.verse.forms import variants
 from poetgen.verse.notation import TO_CHINESE, write_stanzas
@@ -11,13 +12,13 @@ from poetgen.verse.sizing import other_sizes, with_clauses
 _FIELDS = ("name", "aliases", "family", "lengths", "marks", "tones", "rhymes", "echoes", "stanza_ends", "variant")
 _MORE_FIELDS = ("writable", "optional_rhymes", "entering", "rhyme_echoes", "parallel")
 _SIGNS = {
-    "中": "中 is either tone.",
-    "1": "Lines with the same digit rhyme.",
-    "!": "! asks for a rhyme in the entering tone (入声).",
-    "?": "? marks a rhyme that may be left out.",
-    "=": "= repeats the end of the line before.",
-    "^": "^ repeats the last character of the line before.",
-    "&": "& is parallel to the line before, and && to the one before that.",
+    "中": _("中 is either tone."),
+    "1": _("Lines with the same digit rhyme."),
+    "!": _("! asks for a rhyme in the entering tone (入声)."),
+    "?": _("? marks a rhyme that may be left out."),
+    "=": _("= repeats the end of the line before."),
+    "^": _("^ repeats the last character of the line before."),
+    "&": _("& is parallel to the line before, and && to the one before that."),
 }
 
 
@@ -37,17 +38,21 @@ def _padded(name: str) -> str:
 
 def _use(poems: int) -> str:
     if poems == 1:
-        return f", {poems:5,} poem"
-    return f", {poems:5,} poems" if poems else ""
+        return translate(_(", {poems:5,} poem", poems=poems))
+    return translate(_(", {poems:5,} poems", poems=poems)) if poems else ""
 
 
 def _size(form: Form) -> str:
-    return f"{form.size:3} characters, {len(form.lengths):2} lines"
+    return translate(_("{size:3} characters, {lines:2} lines", size=form.size, lines=len(form.lengths)))
 
 
 def form_row(form: Form) -> str:
     use = _use(_poems(form))
-    cells = [f"{_padded(form.name)}{_size(form)}{use}", "" if form.writable else "(check only)", " ".join(form.aliases)]
+    cells = [
+        f"{_padded(form.name)}{_size(form)}{use}",
+        "" if form.writable else translate(_("(check only)")),
+        " ".join(form.aliases),
+    ]
     return "  ".join(filter(None, cells))
 
 
@@ -63,7 +68,9 @@ def form_text(form: Form) -> str:
     else:
         body = _orders(form, form.orders)
     legend = [text for sign, text in _SIGNS.items() if sign in body]
-    return "\n\n".join(filter(None, [form_row(form), body, "\n".join(legend + _customs(form)), _variants(form)]))
+    return "\n\n".join(
+        filter(None, [form_row(form), body, "\n".join(map(translate, legend + _customs(form))), _variants(form)])
+    )
 
 
 def _orders(form: Form, orders: tuple[str, ...]) -> str:
@@ -71,7 +78,7 @@ def _orders(form: Form, orders: tuple[str, ...]) -> str:
     for types in orders:
         rows.append(f"{types}  {pattern_name(types[0], length)}" if form.first_may_rhyme else types)
         for line_type in types:
-            patterns = " or ".join(line_patterns(line_type, length, "strict")).translate(TO_CHINESE)
+            patterns = translate(either(line_patterns(line_type, length, "strict"))).translate(TO_CHINESE)
             rows.append(f"  {patterns}  韵" if line_type.isupper() and form.first_may_rhyme else f"  {patterns}")
     return "\n".join(rows)
 
@@ -79,17 +86,17 @@ def _orders(form: Form, orders: tuple[str, ...]) -> str:
 def _customs(form: Form) -> list[str]:
     said = []
     if form.opposed:
-        said.append("The lines are parallel, oppose each other's tones, and repeat characters in the same places.")
+        said.append(_("The lines are parallel, oppose each other's tones, and repeat characters in the same places."))
     elif form.parallel and not form.tune:
-        said.append("Every couplet but the first and the last is parallel (对仗).")
+        said.append(_("Every couplet but the first and the last is parallel (对仗)."))
     if form.closing_line < len(form.lengths) - 1:
-        said.append("A 横批 of four characters follows.")
+        said.append(_("A 横批 of four characters follows."))
     if with_clauses(form, (4,)):
-        said.append("--length or --template gives each line 4 to 30 characters, in clauses.")
+        said.append(_("--length or --template gives each line 4 to 30 characters, in clauses."))
     if form.real_lines:
-        said.append("Every line is a real one, each from a different poem.")
+        said.append(_("Every line is a real one, each from a different poem."))
     if other_sizes(form):
-        said.append("--lines sets the number of lines.")
+        said.append(_("--lines sets the number of lines."))
     return said
 
 
@@ -98,5 +105,5 @@ def _variants(form: Form) -> str:
     for number, each in enumerate(known, 1):
         use = _use(each.poems)
         row = f"{'*' if each == form else ' '} {number:2}  {_padded(each.variant)}{_size(each)}{use}"
-        rows.append(row if each.writable else f"{row}  (check only)")
-    return "\n".join(["Variants, for --variant; * is shown above:", *rows]) if len(known) > 1 else ""
+        rows.append(row if each.writable else f"{row}  " + translate(_("(check only)")))
+    return "\n".join([translate(_("Variants, for --variant; * is shown above:")), *rows]) if len(known) > 1 else ""

@@ -1,12 +1,14 @@
 """Traces as one self-contained HTML page. This file prepares their text and figures; trace.js draws them."""
 
 import json
+import re
 from dataclasses import asdict
 from itertools import accumulate
 from pathlib import Path
 from typing import Any
 
-from poetgen.render.trace import visible
+from poetgen.language import _, language, translate
+from poetgen.render.trace import visible, why_removed
 from poetgen.search.trace import Row, Trace, TraceStep
 
 _CANDIDATES_LISTED = 12
@@ -15,11 +17,17 @@ Record = dict[str, Any]
 
 
 def trace_page(traces: list[Trace], command: str) -> str:
-    record = {"command": command, "title": traces[0].title, "traces": [_trace(trace) for trace in traces]}
+    record: Record = {"command": command, "title": traces[0].title, "traces": [_trace(trace) for trace in traces]}
+    record |= {"language": language(), "labels": {label: translate(_(label)) for label in page_labels()}}
     # With < escaped no text can end the script, and the page puts text in only as text nodes.
     data = json.dumps(record, ensure_ascii=False, separators=(",", ":")).replace("<", "\\u003c")
     page = _source("trace.html").replace("TRACE_CSS", _source("trace.css")).replace("TRACE_JS", _source("trace.js"))
     return page.replace("TRACE_DATA", data)  # last, since the user's text could hold a placeholder
+
+
+def page_labels() -> list[str]:
+    """The messages that trace.js marks, as the Python code does."""
+    return re.findall(r'\b_\("([^"]+)"', _source("trace.js"))
 
 
 def _source(name: str) -> str:
@@ -30,11 +38,11 @@ def _trace(trace: Trace) -> Record:
     marks = dict(zip(accumulate(trace.lengths), trace.marks, strict=True))  # by the length of the text before them
     return {
         "strategy": trace.strategy,
-        "explanation": trace.explanation,
+        "explanation": translate(trace.explanation),
         "poem": trace.poem.replace("\n", "") if trace.lengths else visible(trace.poem),
-        "summary": [visible(line) for line in trace.summary],
+        "summary": [visible(translate(line)) for line in trace.summary],
         "lineEnds": list(marks),
-        "headers": [column.header for column in trace.columns],
+        "headers": [translate(column.header) for column in trace.columns],
         "grouped": any(column.name == "group" for column in trace.columns),
         "steps": [_step(trace, step, marks) for step in trace.steps],
         "rounds": [asdict(each) for each in trace.rounds],
@@ -46,7 +54,12 @@ def _step(trace: Trace, step: TraceStep, marks: dict[int, str]) -> Record:
         "rows": [_row(trace, row, marks) for row in step.rows],
         "pushedOut": [_row(trace, row, marks) | {"fate": "pushed"} for row in step.pushed_out],
         "removed": [
-            asdict(each) | {"prefix": _prefix(each.prefix, marks), "character": _token(each.character)}
+            {
+                "prefix": _prefix(each.prefix, marks),
+                "character": _token(each.character),
+                "probability": each.probability,
+                "why": why_removed(each),
+            }
             for each in step.removed
         ],
     }

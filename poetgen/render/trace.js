@@ -2,6 +2,9 @@
 // Draws what page.py prepared: a panel for each strategy, all at the step that the address names.
 
 const $ = id => document.getElementById(id);
+const {command, title, traces, language, labels} = JSON.parse($("data").textContent);
+/** A label in the page's language, with its {fields} filled in. */
+const _ = (label, fields = {}) => labels[label].replace(/{(\w+)}/g, (field, name) => fields[name]);
 const ROW_HEIGHT = 30, NODE_HEIGHT = 24, COLUMN_GAP = 28, MARGIN = 22, RULER_HEIGHT = 24, LONGEST_LABEL = 14;
 
 /** Appends an element. Text goes in only as a text node. */
@@ -61,7 +64,7 @@ class Tree {
     Object.assign(this, {stage, panel, steps: trace.steps, drawn: new Map(), step: 1});
     const {width, height} = this.arrange(trace);
     const ruler = add(stage, "svg", {class: "ruler", width, height: RULER_HEIGHT});
-    const svg = add(stage, "svg", {width, height, role: "img", "aria-label": "the search as a tree"});
+    const svg = add(stage, "svg", {width, height, role: "img", "aria-label": _("the search as a tree")});
     this.bands = [ruler, svg].map(each => add(each, "rect", {class: "band", height}));
     this.steps.forEach((step, index) => {
       add(ruler, "text", {x: step.x, y: RULER_HEIGHT / 2}, index + 1);
@@ -191,6 +194,7 @@ class Panel {
     this.element = $("panels").appendChild($("panel").content.firstElementChild.cloneNode(true));
     this.element.ariaLabel = this.part("strategy").textContent = trace.strategy;
     this.part("title").textContent = title && `《${title}》`;
+    this.part("legend").ariaLabel = _("legend");
     this.part("poem").textContent = trace.poem;
     this.part("explanation").textContent = trace.explanation;
     for (const line of trace.summary) add(this.part("summary"), "li", {}, line);
@@ -252,12 +256,12 @@ class SearchPanel extends Panel {
     })));
     this.groups = trace.grouped ? 1 + largest(rows.map(row => row.group)) : 0;
     this.element.style.setProperty("--columns", trace.headers.length + 1);
-    this.addLegend("winner", "winner's path");
-    const fates = {pruned: "pruned next", pushed: "pushed out", ended: "ended"};
+    this.addLegend("winner", _("winner's path"));
+    const fates = {pruned: _("pruned next"), pushed: _("pushed out"), ended: _("ended")};
     for (const [fate, text] of Object.entries(fates)) if (rows.some(row => row.fate === fate)) this.addLegend(fate, text);
-    for (let group = 0; group < this.groups; group++) this.addLegend("group", `group ${group}`, this.styleOf({group}));
+    for (let group = 0; group < this.groups; group++) this.addLegend("group", _("group {group}", {group}), this.styleOf({group}));
     this.tree = new Tree(this.part("stage"), trace, this);
-    if (trace.steps.some(step => step.candidates.length > 1)) this.addLegend("plain", "grey: the likeliest candidates, in order");
+    if (trace.steps.some(step => step.candidates.length > 1)) this.addLegend("plain", _("grey: the likeliest candidates, in order"));
     new ResizeObserver(() => this.tree.reveal(this.followed())).observe(this.part("stage"));
   }
 
@@ -273,10 +277,10 @@ class SearchPanel extends Panel {
 
   fill(tables, scroll) {
     const {rows, pushedOut, removed} = this.trace.steps[this.step - 1];
-    const headers = ["slot", ["prefix", "wide"], "p", ...this.trace.headers], body = addTable(tables, "beam", "", headers);
+    const headers = [_("slot"), [_("prefix"), "wide"], "p", ...this.trace.headers], body = addTable(tables, "beam", "", headers);
     this.listed = new Map(rows.map((row, slot) => [row, this.addHypothesis(body, row, slot)]));
     if (pushedOut.length) {
-      const below = add(body.parentNode, "tbody"), caption = "Pushed out: cheap enough to stay, but for the penalty";
+      const below = add(body.parentNode, "tbody"), caption = _("Pushed out: cheap enough to stay, but for the penalty");
       add(add(below, "tr"), "th", {colspan: headers.length}, caption);
       for (const row of pushedOut) this.listed.set(row, this.addHypothesis(below, row, "–"));
     }
@@ -305,27 +309,27 @@ class SearchPanel extends Panel {
   }
 
   addDraw(tables, {kept, listed, rest}, slot) {
-    const headers = ["rank", ["candidate", "left"], "chance", ["", "wide"], ""];
-    const body = addTable(tables, "draw", `Slot ${slot} kept ${kept} and drew one`, headers);
+    const headers = [_("rank"), [_("candidate"), "left"], _("chance"), ["", "wide"], ""];
+    const body = addTable(tables, "draw", _("Slot {slot} kept {kept} and drew one", {slot, kept}), headers);
     const lines = listed.map(each => ({...each, kind: each.drawn ? "drawn" : ""}));
-    if (kept > listed.length) lines.push({rank: "", token: `${kept - listed.length} more`, probability: rest, kind: "rest"});
+    if (kept > listed.length) lines.push({rank: "", token: _("{count} more", {count: kept - listed.length}), probability: rest, kind: "rest"});
     for (const {rank, token, probability, kind} of lines) {
       const tr = add(body, "tr", {class: kind});
       add(tr, "td", {}, rank);
       add(tr, "td", {class: "left"}, token);
       add(tr, "td", {}, probability.toFixed(3));
       addBar(tr, probability);
-      add(tr, "td", {}, kind === "drawn" ? "drawn" : "");
+      add(tr, "td", {}, kind === "drawn" ? _("drawn") : "");
     }
   }
 
   addRemoved(tables, removed) {
-    const body = addTable(tables, "removed", "Removed by a rule", [["prefix", "wide"], "p", ["rule", "left"]]);
-    for (const {prefix, character, probability, rule, needed} of removed) {
+    const body = addTable(tables, "removed", _("Removed by a rule"), [[_("prefix"), "wide"], "p", [_("rule"), "left"]]);
+    for (const {prefix, character, probability, why} of removed) {
       const tr = add(body, "tr");
       addPrefix(tr, prefix, character, "mark");
       add(tr, "td", {}, probability.toFixed(3));
-      add(tr, "td", {class: "left"}, needed ? `${rule}: needs ${needed}` : rule);
+      add(tr, "td", {class: "left"}, why);
     }
   }
 
@@ -335,11 +339,11 @@ class SearchPanel extends Panel {
     for (const [each, tr] of this.listed) tr.classList.toggle("lit", path.includes(each));
     this.tree.mark("lit", row);
     const told = row ?? this.pinned, detail = this.part("detail");
-    detail.textContent = told ? "" : "Point at a node or a row for its figures. Click to pin its path.";
+    detail.textContent = told ? "" : _("Point at a node or a row for its figures. Click to pin its path.");
     if (!told) return;
     const figures = this.trace.headers.map((header, column) => `${header} ${told.figures[column]}`);
     add(detail, "b", {}, told.prefix + told.token);
-    detail.append([`step ${told.step}`, `p ${told.probability}`, ...figures].join(" · "));
+    detail.append([_("step {step}", told), `p ${told.probability}`, ...figures].join(" · "));
   }
 
   pin(row) {
@@ -374,9 +378,9 @@ class RoundsPanel extends Panel {
   constructor(trace, title) {
     super(trace, title);
     this.length = trace.rounds.length;
-    this.addLegend("hidden", "hidden, then predicted");
-    if (this.length > 1) this.addLegend("doubted", "to be hidden next");
-    this.addLegend("plain", "above: what it replaced · below: its confidence");
+    this.addLegend("hidden", _("hidden, then predicted"));
+    if (this.length > 1) this.addLegend("doubted", _("to be hidden next"));
+    this.addLegend("plain", _("above: what it replaced · below: its confidence"));
   }
 
   fill(tables) {
@@ -384,8 +388,8 @@ class RoundsPanel extends Panel {
     const characters = [...round.text], before = [...round.before];
     this.part("stage").replaceChildren();
     const draft = add(this.part("stage"), "div", {class: "draft"});
-    const headers = ["position", "was", "now", "confidence", ["", "wide"]];
-    const body = addTable(tables, "round", "Hidden in this round", headers);
+    const headers = [_("position"), _("was"), _("now"), _("confidence"), ["", "wide"]];
+    const body = addTable(tables, "round", _("Hidden in this round"), headers);
     let line;
     this.cells = characters.map((character, at) => {
       if (!at || lineEnds.includes(at)) line = add(draft, "div");
@@ -405,8 +409,11 @@ class RoundsPanel extends Panel {
       addBar(tr, round.confidence[at] / largest(round.confidence));
       return [cell, tr];
     });
-    const figures = [`round ${this.step} of ${this.length}`, `${round.predicted.length} hidden`];
-    if (round.before) figures.push(`${round.replaced.length} replaced`);
+    const figures = [
+      _("round {number} of {total}", {number: this.step, total: this.length}),
+      _("{count} hidden", {count: round.predicted.length}),
+    ];
+    if (round.before) figures.push(_("{count} replaced", {count: round.replaced.length}));
     if (round.z !== null) figures.push(`z = ${round.z}`);
     this.part("detail").textContent = figures.join(" · ");
     return this.tableRows()[0];
@@ -417,10 +424,9 @@ class RoundsPanel extends Panel {
   }
 }
 
-const {command, title, traces} = JSON.parse($("data").textContent);
 const panels = traces.map(trace => new (trace.rounds.length ? RoundsPanel : SearchPanel)(trace, title));
 const total = largest(panels.map(panel => panel.length));
-const unit = traces.every(trace => trace.rounds.length) ? "round" : "step";
+const inRounds = traces.every(trace => trace.rounds.length);
 let current = 0;
 
 /** Shows a step in every panel. The tree of the panel `still` does not scroll. */
@@ -428,7 +434,8 @@ function show(wanted, still) {
   const number = Math.max(1, Math.min(total, wanted));
   if (number === current) return;
   $("slider").value = current = number;
-  $("count").textContent = `${unit} ${number} of ${total}`;
+  const place = {number, total};
+  $("count").textContent = inRounds ? _("round {number} of {total}", place) : _("step {number} of {total}", place);
   for (const panel of panels) panel.show(number, panel !== still);
 }
 
@@ -452,6 +459,12 @@ function explain(wanted) {
 }
 
 document.title = [title, traces.map(trace => trace.strategy).join(", "), "poetgen trace"].filter(Boolean).join(" · ");
+document.documentElement.lang = language;
+$("back").ariaLabel = _("previous step");
+$("next").ariaLabel = _("next step");
+$("slider").ariaLabel = _("step");
+$("hint").textContent = _("← → Home End: step · Tab ↑ ↓: rows · click or Enter: pin a path · Esc: unpin");
+$("about").textContent = _("About");
 $("command").textContent = command;
 $("about").onclick = () => explain(!document.body.classList.contains("explained"));
 $("back").onclick = () => go(current - 1);

@@ -10,7 +10,9 @@ from rich.console import Console, Group, RenderableType
 from rich.table import Table
 from rich.text import Text
 
-from poetgen.search.trace import Round, Row, Trace, TraceStep
+from poetgen.language import _, language, translate
+from poetgen.render.wrapping import wrapped
+from poetgen.search.trace import Removed, Round, Row, Trace, TraceStep
 
 GROUP_COLOURS = ("cyan", "magenta", "yellow", "blue", "red", "bright_cyan", "bright_magenta", "bright_yellow")
 _CANDIDATES_SHOWN = 8
@@ -19,20 +21,26 @@ _LEAST_ROOM = 6
 _GAP = 2
 
 
-def introduction(traces: list[Trace]) -> Group:
+def introduction(traces: list[Trace], width: int) -> Group:
     """What each strategy does, and what the marks mean."""
     steps = [step for trace in traces for step in trace.steps]
-    marks = ["* the winner's path", "x about to be pruned", "new character apart"] if steps else []
+    marks = [_("* the winner's path"), _("x about to be pruned"), _("new character apart")] if steps else []
     if any(row.candidates for step in steps for row in step.rows):
-        marks.append("> drawn")
+        marks.append(_("> drawn"))
     if any(step.pushed_out for step in steps):
-        marks.append("- pushed out by its penalty")
+        marks.append(_("- pushed out by its penalty"))
     if any(row.ended for step in steps for row in step.rows):
-        marks.append("$ ended")
+        marks.append(_("$ ended"))
     if any(trace.rounds for trace in traces):
-        marks += ["^ hidden in this round", "above: what it replaced", "below: its confidence, in %"]
-    explanations = [Text(f"{trace.explanation}\n") for trace in traces if trace.explanation]
-    return Group(Text(), *explanations, Columns([Text(mark, "dim") for mark in marks], padding=(0, 3)), Text())
+        marks += [_("^ hidden in this round"), _("above: what it replaced"), _("below: its confidence, in %")]
+    explanations = [Text(f"{_paragraph(trace.explanation, width)}\n") for trace in traces if trace.explanation]
+    return Group(
+        Text(), *explanations, Columns([Text(translate(mark), "dim") for mark in marks], padding=(0, 3)), Text()
+    )
+
+
+def _paragraph(message: str, width: int) -> str:
+    return message if language() == "en" else "\n".join(wrapped(translate(message), width))
 
 
 def conclusion(traces: list[Trace]) -> Text:
@@ -40,7 +48,7 @@ def conclusion(traces: list[Trace]) -> Text:
     for trace in traces:
         heading = [Text(f"{trace.strategy}:")] if len(traces) > 1 else []
         poem = Text(trace.poem if trace.lengths else visible(trace.poem), "bold")
-        parts.append(Text("\n").join([*heading, poem, *(Text(visible(line)) for line in trace.summary)]))
+        parts.append(Text("\n").join([*heading, poem, *(Text(visible(translate(line))) for line in trace.summary)]))
     return Text("\n\n").join(parts)
 
 
@@ -71,7 +79,7 @@ def _table(title: str | None, headers: list[str], text_columns: tuple[int, ...])
         title=title, box=box.SIMPLE_HEAD, show_edge=False, padding=0, title_justify="left", title_style="bold"
     )
     for number, header in enumerate(headers):
-        table.add_column(Text(header), justify="left" if number in text_columns else "right", no_wrap=True)
+        table.add_column(Text(translate(header)), justify="left" if number in text_columns else "right", no_wrap=True)
     return table
 
 
@@ -79,11 +87,13 @@ def step_table(trace: Trace, step: TraceStep, name: str, width: int, show_remove
     def cells(row: Row) -> list[str]:
         return [f"{row.values[column.name]:.{column.decimals}f}" for column in trace.columns]
 
-    everything = [[column.header for column in trace.columns], *map(cells, step.rows + step.pushed_out)]
-    figures = sum(max(map(len, column)) + 1 for column in zip(*everything, strict=True))
+    everything = [[translate(column.header) for column in trace.columns], *map(cells, step.rows + step.pushed_out)]
+    figures = sum(max(map(cell_len, column)) + 1 for column in zip(*everything, strict=True))
     room = max(_LEAST_ROOM, width - 8 - figures - max((cell_len(row.new) for row in step.rows), default=0))
     grouped = any(column.name == "group" for column in trace.columns)
-    table = _table(f"step {step.step}{name}", ["slot", "prefix", *everything[0]], text_columns=(1,))
+    table = _table(
+        translate(_("step {step}", step=step.step)) + name, [_("slot"), _("prefix"), *everything[0]], text_columns=(1,)
+    )
     for slot, row in enumerate(step.rows):
         colour = GROUP_COLOURS[row.group % len(GROUP_COLOURS)] if grouped else ""
         style = f"{colour or 'green'} bold" if row.winner else f"{colour} dim" if row.pruned else colour
@@ -94,17 +104,22 @@ def step_table(trace: Trace, step: TraceStep, name: str, width: int, show_remove
         prefix = _prefix(trace, row.text.removesuffix(row.new), room).append(_token(row.new), "strike")
         table.add_row("-   ", prefix, *cells(row), style="red")
     if more := step.pushed_out[_PUSHED_OUT_SHOWN:]:
-        table.add_row("-   ", f"{len(more)} more", style="red")
+        table.add_row("-   ", translate(_("{count} more", count=len(more))), style="red")
     parts: list[RenderableType] = [table]
     parts += [_candidates(slot, row) for slot, row in enumerate(step.rows) if row.candidates]
     if show_removed and step.removed:
-        removed = _table(None, ["removed", "p", "rule"], text_columns=(0, 2))
+        removed = _table(None, [_("removed"), "p", _("rule")], text_columns=(0, 2))
         for each in step.removed:
             text = _prefix(trace, each.prefix, 10).append(f"[{_token(each.character)}]", "red")
-            why = f"{each.rule}: needs {each.needed}" if each.needed else each.rule
-            removed.add_row(text, f"{each.probability:.3f}", Text(why))
+            removed.add_row(text, f"{each.probability:.3f}", Text(why_removed(each)))
         parts += [Text(), removed]
     return Group(*parts)
+
+
+def why_removed(removed: Removed) -> str:
+    return translate(
+        _("{rule}: needs {needed}", rule=removed.rule, needed=removed.needed) if removed.needed else removed.rule
+    )
 
 
 def _prefix(trace: Trace, text: str, room: int) -> Text:
@@ -113,20 +128,20 @@ def _prefix(trace: Trace, text: str, room: int) -> Text:
 
 def _candidates(slot: int, row: Row) -> Table:
     kept = row.candidates or []
-    table = _table(None, [f"slot {slot} kept {len(kept)}", "p"], text_columns=(0,))
+    table = _table(None, [_("slot {slot} kept {count}", slot=slot, count=len(kept)), "p"], text_columns=(0,))
     for rank, (character, probability) in enumerate(kept, 1):
         drawn = character == row.drawn
         if drawn or rank <= _CANDIDATES_SHOWN:
             text = Text(f"{'>' if drawn else ' '} {rank:4} {_token(character)}")
             table.add_row(text, f"{probability:.3f}", style="bold green" if drawn else "")
     if rest := [p for character, p in kept[_CANDIDATES_SHOWN:] if character != row.drawn]:
-        table.add_row(f"  {len(rest):4} more", f"{sum(rest):.3f}", style="dim")
+        table.add_row(translate(_("  {count:4} more", count=len(rest))), f"{sum(rest):.3f}", style="dim")
     return table
 
 
 def round_table(trace: Trace, draft: Round, name: str) -> Group:
     """Each line, with what the round replaced above it and the confidences below."""
-    rows = [Text(f"round {draft.step}{name}", "bold")]
+    rows = [Text(translate(_("round {step}", step=draft.step)) + name, "bold")]
     if draft.z is not None and draft.step == 1:
         rows[0].append(f"  z = {draft.z}")
     for start, length in zip(accumulate(trace.lengths, initial=0), trace.lengths, strict=False):
@@ -164,7 +179,7 @@ def side_by_side(console: Console, items: list[Group]) -> Iterator[Table]:
         bands[-1].append((item, width))
     for band in bands:
         grid = Table.grid()
-        for number, (_, width) in enumerate(band, 1):
+        for number, (__, width) in enumerate(band, 1):
             grid.add_column(width=width + _GAP * (number < len(band)))
         grid.add_row(*(item for item, _ in band))
         yield grid

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from typing import TYPE_CHECKING, Any
 
+from poetgen.language import _, translate
 from poetgen.text.verse import GAP
 from poetgen.verse.verdict import WHOLE_POEM, Finding, Verdict
 
@@ -46,9 +47,11 @@ def error_json(message: str) -> dict[str, Any]:
 
 def verdict_text(verdict: Verdict, heading: str, colour: bool, suggestions: "Suggestions" = None) -> str:
     if not verdict.regular:
-        outcome = _paint("not regular", _RED, colour)
+        outcome = _paint(translate(_("not regular")), _RED, colour)
     else:
-        outcome = _paint("regular as far as it goes" if GAP in verdict.characters else "regular", _GREEN, colour)
+        outcome = _paint(
+            translate(_("regular as far as it goes") if GAP in verdict.characters else _("regular")), _GREEN, colour
+        )
     rows = ["  ".join(filter(None, [heading, verdict.form, verdict.variant, verdict.pattern, verdict.book, outcome]))]
     rows += _line_rows(verdict, colour)
     for number, fault in enumerate(verdict.faults):
@@ -57,10 +60,10 @@ def verdict_text(verdict: Verdict, heading: str, colour: bool, suggestions: "Sug
             rows += _suggestion_rows(suggestions[number])
     for note in verdict.notes:
         if note.rule != "缺字":
-            rows.append(_finding_row(note, f"{_paint(note.rule, _YELLOW, colour)} (note)"))
+            rows.append(_finding_row(note, _("{rule} (note)", rule=_paint(note.rule, _YELLOW, colour))))
     shown = "".join(map(tone_row, verdict.tones))
-    legend = {"中": "中 has both tones.", "？": "？ is missing, or is not in the book."}
-    if said := [text for symbol, text in legend.items() if symbol in shown]:
+    legend = {"中": _("中 has both tones."), "？": _("？ is missing, or is not in the book.")}
+    if said := [translate(text) for symbol, text in legend.items() if symbol in shown]:
         rows.append(_paint(f"  {' '.join(said)}", _DIM, colour))
     return "\n".join(rows)
 
@@ -92,8 +95,8 @@ def _line_rows(verdict: Verdict, colour: bool) -> list[str]:
 
 def _finding_row(finding: Finding, label: str) -> str:
     if finding.rule in (*WHOLE_POEM, "句式"):
-        return f"  {label} {finding.message}"
-    return f"  {label} line {finding.line}, character {finding.position}: {finding.message}"
+        return f"  {translate(label)} {translate(finding.message)}"
+    return f"  {translate(str(finding._replace(rule=label)))}"
 
 
 def _suggestion_rows(suggestions: "list[Suggestion]") -> list[str]:

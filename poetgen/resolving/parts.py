@@ -5,6 +5,7 @@ from typing import Any
 
 from poetgen.constraints.base import ConstraintFactory
 from poetgen.errors import PoetgenError
+from poetgen.language import _, either
 from poetgen.options import as_arguments, choose, flag, options_of
 from poetgen.parts import registered
 from poetgen.request import Request
@@ -35,12 +36,25 @@ def choose_parts(request: Request) -> tuple[Strategy, tuple[Any, ...], tuple[Sco
         strategy = kind.from_options(taken_by(kind), request.n)
     constraints = made(ConstraintFactory, request.constraints)
     scorers = made(Scorer, request.scorers) if strategy.takes_scorers else ()
-    scoring = " or ".join(name for name, each in strategies().items() if each.takes_scorers)
+    scoring = either(name for name, each in strategies().items() if each.takes_scorers)
     if request.scorers and not scorers:
-        raise PoetgenError(f"A scorer has no effect on {strategy.name}. Remove it, or use the strategy {scoring}.")
+        raise PoetgenError(
+            _(
+                "A scorer has no effect on {strategy}. Remove it, or use the strategy {scoring}.",
+                strategy=strategy.name,
+                scoring=scoring,
+            )
+        )
     for name in unused:
-        users = " or ".join(other for other, each in strategies().items() if name in options_of(each)) or scoring
-        raise PoetgenError(f"{flag(name)} has no effect on {strategy.name}. Remove it, or use --strategy {users}.")
+        users = either(other for other, each in strategies().items() if name in options_of(each)) or scoring
+        raise PoetgenError(
+            _(
+                "{option} has no effect on {strategy}. Remove it, or use --strategy {users}.",
+                option=flag(name),
+                strategy=strategy.name,
+                users=users,
+            )
+        )
     return strategy, constraints, scorers
 
 

@@ -8,6 +8,7 @@ from poetgen.corpus.entries import Entry
 from poetgen.corpus.keywords import MAX_KEYWORDS
 from poetgen.corpus.readers import parse_entries, read_entries
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.options import choose, flag
 from poetgen.request import Request
 from poetgen.resolving.free import asks_for_text, resolve_text
@@ -26,7 +27,7 @@ from poetgen.verse.rules import LEVELS
 def _chinese(name: str, text: str) -> list[str]:
     runs = HAN_RUN.findall(tidy(text))
     if not runs or any(character.isalnum() for character in HAN_RUN.sub("", tidy(text))):
-        raise PoetgenError(f"{flag(name)} takes Chinese characters only, not {text}.")
+        raise PoetgenError(_("{option} takes Chinese characters only, not {text}.", option=flag(name), text=text))
     return runs
 
 
@@ -36,7 +37,7 @@ def resolve(request: Request) -> Spec:
     strategy, constraints, scorers = choose_parts(request)
     level = choose("rules", request.rules, LEVELS)
     if level == "none" and (ignored := request.given("rhyme", "rhyme_book", "pattern")):
-        raise PoetgenError(f"{flag(ignored[0])} has no effect with --rules none. Remove one of them.")
+        raise PoetgenError(_("{option} has no effect with --rules none. Remove one of them.", option=flag(ignored[0])))
     acrostic = "".join(_chinese("acrostic", request.acrostic)) if request.acrostic else ""
     acrostic = acrostic or asked_acrostic(request.about or "")
     subject = read_subject(request, acrostic)
@@ -48,7 +49,9 @@ def resolve(request: Request) -> Spec:
     words = [word for text in request.keywords for word in _chinese("keywords", text)]
     keywords = {simplify_name(word) if len(word) == 1 else simplify(word): word for word in words}
     if len(keywords) > MAX_KEYWORDS:
-        raise PoetgenError(f"There are {len(keywords)} keywords; the limit is {MAX_KEYWORDS}.")
+        raise PoetgenError(
+            _("There are {count} keywords; the limit is {limit}.", count=len(keywords), limit=MAX_KEYWORDS)
+        )
 
     text = simplify("".join(typed.get(position, "_") for position in range(form.size)))
     named = {at for at in excused if typed[at] in acrostic}
@@ -81,7 +84,7 @@ def resolve(request: Request) -> Spec:
 
 def _layout(request: Request, form: str, acrostic: str, answer: str) -> Layout:
     if request.acrostic_at and not acrostic:
-        raise PoetgenError("--acrostic-at has no effect without --acrostic.")
+        raise PoetgenError(_("--acrostic-at has no effect without --acrostic."))
     return lay_out_request(
         form=form,
         template=request.template,
@@ -102,9 +105,9 @@ def _answered_poem(given: str) -> str:
     if os.path.isfile(given):
         entries = list(read_entries(Path(given)))
     elif not HAN_RUN.search(given) or Path(given).suffix[1:].isascii() and Path(given).suffix[1:].isalpha():
-        raise PoetgenError(f"--answer is neither a file nor a Chinese poem: {given[:80]}")
+        raise PoetgenError(_("--answer is neither a file nor a Chinese poem: {given}", given=given[:80]))
     else:
         entries = list(parse_entries(given.replace("\\n", "\n"), "--answer")) or [Entry(given, "--answer")]
     if len(entries) != 1:
-        raise PoetgenError(f"--answer takes one poem, and it has {len(entries)}.")
+        raise PoetgenError(_("--answer takes one poem, and it has {count}.", count=len(entries)))
     return entries[0].text

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from poetgen.corpus.records import NEW_YEAR_COUPLET
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.request import Request
 from poetgen.spec import Spec
 from poetgen.strategies import DEFAULT
@@ -22,7 +23,11 @@ def read_subject(request: Request, acrostic: str) -> Subject:
     title = simplify("".join(HAN_RUN.findall(tidy(request.title or ""))))
     if len(title) > MAX_TITLE_TYPED:
         raise PoetgenError(
-            f"The title has {len(title)} characters; the limit is {MAX_TITLE_TYPED}. For a sentence, use --about."
+            _(
+                "The title has {count} characters; the limit is {limit}. For a sentence, use --about.",
+                count=len(title),
+                limit=MAX_TITLE_TYPED,
+            )
         )
     subject = find_subject(
         about=request.about or ("" if title else request.title or ""),  # a title in English is read as a sentence
@@ -33,7 +38,9 @@ def read_subject(request: Request, acrostic: str) -> Subject:
         acrostic=simplify_name(acrostic),
     )
     if len(subject.avoid) > MAX_AVOIDED:
-        raise PoetgenError(f"There are {len(subject.avoid):,} words to avoid; the limit is {MAX_AVOIDED}.")
+        raise PoetgenError(
+            _("There are {count:,} words to avoid; the limit is {limit}.", count=len(subject.avoid), limit=MAX_AVOIDED)
+        )
     return subject
 
 
@@ -45,7 +52,7 @@ def with_subject(spec: Spec, request: Request, subject: Subject, acrostic: str) 
     if bare and spec.strategy.name == DEFAULT:
         subject = draw_subject(subject, spec.seed)
     if "藏头" in simplify(request.about or "") and not acrostic:
-        spec = replace(spec, notes=(*spec.notes, "For an acrostic, give its characters with --acrostic."))
+        spec = replace(spec, notes=(*spec.notes, _("For an acrostic, give its characters with --acrostic.")))
     if subject.name and spec.fixed.keys() == set(spec.form.starts[: len(acrostic)]) and not request.template:
         spec = _complete_name(spec, subject, acrostic)
     avoid = (*subject.avoid, *subject.taboos)
@@ -68,7 +75,11 @@ def _complete_name(spec: Spec, subject: Subject, name: str) -> Spec:
     if not wish or set(wish) & set("".join([*spec.fixed.values(), *spec.keywords])):
         return spec
     added = dict(zip(heads, wish, strict=True))
-    note = f"The lines begin with {name}{_in_script(spec, wish)}. For other words, give them all in --acrostic."
+    note = _(
+        "The lines begin with {name}{wish}. For other words, give them all in --acrostic.",
+        name=name,
+        wish=_in_script(spec, wish),
+    )
     return replace(spec, fixed={**spec.fixed, **added}, excused=spec.excused | set(added), notes=(*spec.notes, note))
 
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 import numpy as np
 
 from poetgen.engines.interface import Floats, Mask
+from poetgen.language import _
 from poetgen.options import option, options_of
 from poetgen.search.selection import draw, tempered
 from poetgen.search.solve import BATCH_ROWS
@@ -17,15 +18,15 @@ MAX_BEAM = 2000
 
 
 def beam_size_option(default: int, most: int = MAX_BEAM) -> Any:
-    return option(default, "Hypotheses kept.", low=1, high=most, sweep=(5, 10, 20, 50))
+    return option(default, _("Hypotheses kept."), low=1, high=most, sweep=(5, 10, 20, 50))
 
 
 def temperature_option(default: float = 1.0) -> Any:
-    return option(default, "Divides the log-probabilities.", low=0.001, high=100, sweep=(0.3, 0.5, 0.7, 1, 1.3))
+    return option(default, _("Divides the log-probabilities."), low=0.001, high=100, sweep=(0.3, 0.5, 0.7, 1, 1.3))
 
 
 def carry_penalty_option() -> Any:
-    return option(False, "Keep each step's penalty in the key.")
+    return option(False, _("Keep each step's penalty in the key."))
 
 
 @dataclass(frozen=True)

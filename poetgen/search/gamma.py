@@ -9,6 +9,7 @@ import numpy as np
 from poetgen.engines.checksums import load_tensors, save_tensors
 from poetgen.engines.interface import Floats, Ints
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.search.steps import Beam
 
 VARIANTS = ("auto", "position", "prefix")
@@ -70,10 +71,14 @@ def save_policies(folder: Path, policies: Mapping[str, Floats]) -> None:
 
 def load_policy(folder: Path | None, variant: str, width: int, length: int) -> GammaPolicy:
     if folder is None or not (folder / POLICY_FILE).is_file():
-        raise PoetgenError(f"{folder} has no learned γ. Train one with `poetgen learn-gamma --model {folder}`.")
-    advice = "Delete it, and run `poetgen learn-gamma` again."
-    tensors, _ = load_tensors(folder / POLICY_FILE, advice)
+        raise PoetgenError(
+            _("{folder} has no learned γ. Train one with `poetgen learn-gamma --model {folder}`.", folder=folder)
+        )
+    advice = _("Delete it, and run `poetgen learn-gamma` again.")
+    tensors, __ = load_tensors(folder / POLICY_FILE, advice)
     grid = tensors.get("grid", _UNSTATED_GRID)
     if variant not in tensors or tensors[variant].shape != (feature_count(width), len(grid)):
-        raise PoetgenError(f"{folder / POLICY_FILE} was learned for another model. {advice}")
+        raise PoetgenError(
+            _("{file} was learned for another model. {advice}", file=folder / POLICY_FILE, advice=advice)
+        )
     return GammaPolicy(variant, tensors[variant], grid, length)

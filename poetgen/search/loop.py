@@ -8,6 +8,7 @@ import numpy as np
 from poetgen.constraints.base import Constraint
 from poetgen.engines.interface import Floats, Ints, Mask
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.search.ends import has_ended, hold_ended, rows_that_end
 from poetgen.search.reading import OpenDecoder, Reading
 from poetgen.search.selection import lowest
@@ -86,7 +87,12 @@ def _choose(search: Search, beam: Beam, legal: Mask) -> Step:
     choice = search.strategy.select(_masked(beam.logp, legal), beam, search).padded(search.width)
     parent, token, chosen, out = choice.parent, choice.token, choice.alive, choice.pushed_out
     if not legal[parent, token][chosen].all():
-        raise PoetgenError(f"The strategy {search.strategy.name} chose a masked token. Give such a row the key inf.")
+        raise PoetgenError(
+            _(
+                "The strategy {strategy} chose a masked token. Give such a row the key inf.",
+                strategy=search.strategy.name,
+            )
+        )
     choice.kept = choice.kept if search.explain else None  # [B, V] for every step is too much to hold unasked
     terms = {name: sums[parent] for name, sums in beam.terms.items()}
     terms |= {name: terms.get(name, 0) + added for name, added in choice.terms.items()}
@@ -102,7 +108,7 @@ def _choose(search: Search, beam: Beam, legal: Mask) -> Step:
 
 def _legal(alive: Mask, masks: Masks, size: int) -> Mask:
     legal = np.repeat(alive, size).reshape(-1, size)
-    for _, mask in masks:
+    for __, mask in masks:
         legal &= mask
     return legal
 
@@ -125,7 +131,7 @@ def _last_straw(alive: Mask, masks: Masks) -> str:
         legal = legal & mask
         if not legal.any():
             return _name(rule)
-    return "the model"
+    return _("the model")
 
 
 def _likeliest_removed(beam: Beam, legal: Mask, masks: Masks) -> list[Removal]:

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from poetgen.constraints.base import DeadEnds
 from poetgen.errors import ConflictError, PoetgenError
+from poetgen.language import _
 from poetgen.search.loop import DeadEnd, run
 from poetgen.search.reading import OpenDecoder
 from poetgen.search.steps import Ending
@@ -59,5 +60,9 @@ def _batches(searches: list[Search]) -> list[list[Search]]:
 def _conflict(search: Search, stranded: DeadEnd) -> ConflictError:
     place = search.spec.form.describe(stranded.prefixes.shape[1])
     return ConflictError(
-        f"No character can stand at {place}: the rule “{stranded.rule}” removes the last. Ask for less."
+        _(
+            "No character can stand at {place}: the rule “{rule}” removes the last. Ask for less.",
+            place=place,
+            rule=stranded.rule,
+        )
     )

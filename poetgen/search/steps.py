@@ -9,6 +9,7 @@ from numpy.typing import NDArray
 
 from poetgen.engines.interface import Floats, Ints, Mask
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 
 Columns = dict[str, NDArray[Any]]  # each [B]
 
@@ -59,7 +60,9 @@ class Choice:
             return {name: pad(values) for name, values in columns.items()}
 
         if len(self.parent) > width:
-            raise PoetgenError(f"A strategy chose {len(self.parent)} hypotheses for {width} slots.")
+            raise PoetgenError(
+                _("A strategy chose {count} hypotheses for {width} slots.", count=len(self.parent), width=width)
+            )
         if len(self.parent) == len(self.penalty) == width:
             return self
         return Choice(

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from poetgen.engines.interface import Floats
+from poetgen.language import _
 from poetgen.options import option
 from poetgen.parts import register
 from poetgen.search.families import BeamStrategy, temperature_option
@@ -20,12 +21,12 @@ class BeamSample(BeamStrategy):
     their probabilities. The place is a row's rank in that list. A likely prefix must win the draw again at every
     step, so the poems are no sample of the model; stochastic beam search mends that."""
 
-    top_k: int = option(100, "Extensions to draw from.", low=1, high=10**6, extra=True)
+    top_k: int = option(100, _("Extensions to draw from."), low=1, high=10**6, extra=True)
     temperature: float = temperature_option()
 
     name = "beam-sample"
     listed_at = 55
-    columns = (COST, Column("place", "place", 0))
+    columns = (COST, Column("place", _("place"), 0))
     random = True
 
     def select(self, logp: Floats, beam: Beam, search: Search) -> Choice:
@@ -38,5 +39,9 @@ class BeamSample(BeamStrategy):
 
     def shortfall(self, found: int, wanted: int, candidates: list[Candidate]) -> str:
         if found == self.top_k:
-            return f"Only {found} of {wanted} poems: the list to draw from holds {found}; raise --top-k."
+            return _(
+                "Only {found} of {wanted} poems: the list to draw from holds {found}; raise --top-k.",
+                found=found,
+                wanted=wanted,
+            )
         return super().shortfall(found, wanted, candidates)

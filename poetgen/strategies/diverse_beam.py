@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from poetgen.engines.interface import Floats, Ints
+from poetgen.language import _
 from poetgen.options import option
 from poetgen.parts import register
 from poetgen.search.families import BeamStrategy, carry_penalty_option
@@ -23,13 +24,17 @@ class DiverseBeam(BeamStrategy):
     first ones."""
 
     gamma: float | str = option(
-        1.0, "γ, the penalty for each rank, or a learned one:", low=0, choices=VARIANTS, sweep=(0, 0.5, 1, 2, 4, 10, 30)
+        1.0,
+        _("γ, the penalty for each rank, or a learned one:"),
+        low=0,
+        choices=VARIANTS,
+        sweep=(0, 0.5, 1, 2, 4, 10, 30),
     )
     carry_penalty: bool = carry_penalty_option()
 
     name = "diverse-beam"
     listed_at = 40
-    columns = (COST, Column("rank", "rank", 0), PENALTY, KEY)
+    columns = (COST, Column("rank", _("rank"), 0), PENALTY, KEY)
 
     @property
     def needs_own_model(self) -> bool:

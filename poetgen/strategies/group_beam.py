@@ -11,6 +11,7 @@ import numpy as np
 
 from poetgen.engines.interface import Floats, Ints, Mask
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.options import option, options_of
 from poetgen.parts import register
 from poetgen.search.families import MAX_BEAM, BeamStrategy, carry_penalty_option
@@ -63,28 +64,31 @@ class GroupBeam(BeamStrategy):
     An extension pays a penalty of λ times its likeness to what the earlier groups have just chosen, and
     key = cost + penalty. So group 0 is a narrow beam search, and the later groups are pushed elsewhere."""
 
-    groups: int = option(5, "M, the number of groups.", low=1, high=MAX_BEAM, sweep=(1, 2, 4, 5, 10, 20))
-    diversity: float = option(2.0, "λ, the penalty for likeness.", low=0, sweep=(0, 0.5, 1, 2, 4, 8))
-    diversity_function: str = option("hamming", "The measure of likeness:", choices=FUNCTIONS, sweep=FUNCTIONS)
-    ngram: int = option(2, "n of the ngram function.", low=1, high=7, extra=True)
+    groups: int = option(5, _("M, the number of groups."), low=1, high=MAX_BEAM, sweep=(1, 2, 4, 5, 10, 20))
+    diversity: float = option(2.0, _("λ, the penalty for likeness."), low=0, sweep=(0, 0.5, 1, 2, 4, 8))
+    diversity_function: str = option("hamming", _("The measure of likeness:"), choices=FUNCTIONS, sweep=FUNCTIONS)
+    ngram: int = option(2, _("n of the ngram function."), low=1, high=7, extra=True)
     carry_penalty: bool = carry_penalty_option()
 
     name = "group-beam"
     listed_at = 50
-    columns = (COST, Column("group", "group", 0), PENALTY, KEY)
+    columns = (COST, Column("group", _("group"), 0), PENALTY, KEY)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         if self.beam_size % self.groups:
             raise PoetgenError(
-                f"--beam-size {self.beam_size} cannot be split into {self.groups} equal groups. "
-                "Use a multiple of --groups."
+                _(
+                    "--beam-size {beam_size} cannot be split into {groups} equal groups. Use a multiple of --groups.",
+                    beam_size=self.beam_size,
+                    groups=self.groups,
+                )
             )
 
     @classmethod
     def from_options(cls, given: dict[str, Any], poems: int) -> Self:
         if "ngram" in given and given.get("diversity_function") != "ngram":
-            raise PoetgenError("--ngram has no effect without --diversity-function ngram.")
+            raise PoetgenError(_("--ngram has no effect without --diversity-function ngram."))
         size, groups = (given.get(name, options_of(cls)[name].default) for name in ("beam_size", "groups"))
         if "beam_size" not in given:  # groups can end alike, so they get room to spare
             size = min(-(-max(size, 2 * poems) // groups), MAX_BEAM // groups) * groups
@@ -147,5 +151,9 @@ class GroupBeam(BeamStrategy):
 
     def shortfall(self, found: int, wanted: int, candidates: list[Candidate]) -> str:
         if found < min(len(candidates), self.beam_size):
-            return f"Only {found} of {wanted} poems: groups ended on the same poems; raise --diversity or --beam-size."
+            return _(
+                "Only {found} of {wanted} poems: groups ended on the same poems; raise --diversity or --beam-size.",
+                found=found,
+                wanted=wanted,
+            )
         return super().shortfall(found, wanted, candidates)

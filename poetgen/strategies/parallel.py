@@ -6,6 +6,7 @@ import numpy as np
 
 from poetgen.engines.bidirectional import BidirectionalModel
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.options import option
 from poetgen.parts import register
 from poetgen.search.drafting import Drafting, Pass
@@ -29,7 +30,9 @@ class ParallelLatent(Drafting):
     predicts every character in one pass, given z but not the others. The confidence is a character's probability in
     that pass."""
 
-    z: int | None = option(None, "The latent cluster, from 0, instead of a drawn one.", low=0, high=10**6, extra=True)
+    z: int | None = option(
+        None, _("The latent cluster, from 0, instead of a drawn one."), low=0, high=10**6, extra=True
+    )
 
     name = "parallel-latent"
     listed_at = 81
@@ -39,13 +42,15 @@ class ParallelLatent(Drafting):
 
     def latent(self, model: BidirectionalModel, rng: np.random.Generator) -> int:
         if self.z is not None and self.z >= len(model.prior):
-            raise PoetgenError(f"--z must be from 0 to {len(model.prior) - 1} with this model, not {self.z}.")
+            raise PoetgenError(
+                _("--z must be from 0 to {highest} with this model, not {z}.", highest=len(model.prior) - 1, z=self.z)
+            )
         return model.draw_latent(rng) if self.z is None else self.z
 
     def shortfall(self, found: int, wanted: int, candidates: list[Candidate]) -> str:
         if self.z is None:
             return super().shortfall(found, wanted, candidates)
-        return f"Only {found} of {wanted} poems: one z gives one poem."
+        return _("Only {found} of {wanted} poems: one z gives one poem.", found=found, wanted=wanted)
 
 
 @register
@@ -55,7 +60,7 @@ class MaskPredict(ParallelLatent):
     least confident characters, and predicts them again with the rest in view. The confidence is a character's
     probability when it was last predicted."""
 
-    rounds: int = option(10, "T, the number of rounds.", low=1, high=240, sweep=(1, 2, 5, 10, 20))
+    rounds: int = option(10, _("T, the number of rounds."), low=1, high=240, sweep=(1, 2, 5, 10, 20))
 
     name = "mask-predict"
     listed_at = 82

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from poetgen.engines.interface import Floats, Mask
+from poetgen.language import _
 from poetgen.options import option
 from poetgen.parts import register
 from poetgen.search.families import Sampler
@@ -11,15 +12,17 @@ from poetgen.search.selection import likeliest
 
 
 def _top_k(default: int | None) -> Any:
-    return option(default, "Characters kept.", low=1, high=10**6, sweep=(2, 5, 20, 100, 1000), extra=default is None)
+    return option(default, _("Characters kept."), low=1, high=10**6, sweep=(2, 5, 20, 100, 1000), extra=default is None)
 
 
 def _top_p(default: float) -> Any:
-    return option(default, "Probability kept.", low=1e-9, high=1, sweep=(0.2, 0.4, 0.6, 0.8, 0.95), extra=default == 1)
+    return option(
+        default, _("Probability kept."), low=1e-9, high=1, sweep=(0.2, 0.4, 0.6, 0.8, 0.95), extra=default == 1
+    )
 
 
 def _min_p() -> Any:
-    help = "Also drop what is below this share of the likeliest."
+    help = _("Also drop what is below this share of the likeliest.")
     return option(0.0, help, low=0, high=1, sweep=(0.02, 0.05, 0.1, 0.3), extra=True)
 
 

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from poetgen.engines.interface import Floats, Ints, Mask
+from poetgen.language import _
 from poetgen.parts import register
 from poetgen.search.families import beam_size_option, temperature_option
 from poetgen.search.selection import draw, log_mass
@@ -24,7 +25,7 @@ class SequentialMonteCarlo(Strategy):
 
     name = "smc"
     listed_at = 70
-    columns = (COST, Column("legal", "legal"), Column("log_weight", "ln w"), Column("ess", "ESS", 1))
+    columns = (COST, Column("legal", _("legal")), Column("log_weight", _("ln w")), Column("ess", "ESS", 1))
     random = True
     redraws = True
     poems_per_search = 1  # one search's particles share their ancestors

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from poetgen.corpus.title_labels import occasion_of_title
 from poetgen.errors import PoetgenError
+from poetgen.language import _, sentences
 from poetgen.subjects.classifier import STRONG, WEAK, cue_votes, shown_moods
 from poetgen.subjects.names import is_name
 from poetgen.subjects.recipient import find_age, find_person
@@ -158,8 +159,23 @@ def _choose(option: str, typed: str, table: Mapping[str, Occasion | Mood]) -> st
         return guesses[0]
     known = {word.strip(): entry.name for entry in table.values() for word in entry.synonyms}
     if close := difflib.get_close_matches(wanted.strip(), known, 1, 0.75):
-        raise PoetgenError(f"{option} cannot be {typed}. Did you mean {close[0]} ({known[close[0]]})?")
-    raise PoetgenError(f"{option} cannot be {typed}. Use one of: {', '.join(table)}. For a sentence, use --about.")
+        raise PoetgenError(
+            _(
+                "{option} cannot be {typed}. Did you mean {close} ({meaning})?",
+                option=option,
+                typed=typed,
+                close=close[0],
+                meaning=known[close[0]],
+            )
+        )
+    raise PoetgenError(
+        _(
+            "{option} cannot be {typed}. Use one of: {names}. For a sentence, use --about.",
+            option=option,
+            typed=typed,
+            names=", ".join(table),
+        )
+    )
 
 
 def _avoided_words(typed: Sequence[str]) -> list[str]:
@@ -169,20 +185,33 @@ def _avoided_words(typed: Sequence[str]) -> list[str]:
         words += HAN_RUN.findall(simplify(tidy(text)))
         for english in re.findall(r"[^\W\d_]+(?: [^\W\d_]+)*", HAN_RUN.sub(",", tidy(text))):
             if plain(english) not in things():
-                raise PoetgenError(f"--avoid does not know the word {english}. Give it in Chinese characters.")
+                raise PoetgenError(
+                    _("--avoid does not know the word {english}. Give it in Chinese characters.", english=english)
+                )
             words += things()[plain(english)].spellings
         if not any(character.isalpha() for character in text):
-            raise PoetgenError(f"--avoid takes words, not {text}.")
+            raise PoetgenError(_("--avoid takes words, not {text}.", text=text))
     return words
 
 
 def _describe(subject: Subject) -> str:
     occasion, mood = occasions()[subject.occasion], moods()[subject.mood]
-    parts = [f"Understood: {occasion.name} ({occasion.english}), {mood.name} ({mood.english}), titled {subject.title}."]
+    parts = [
+        _(
+            "Understood: {occasion}, {mood}, titled {title}.",
+            occasion=_glossed(occasion.name, occasion.english),
+            mood=_glossed(mood.name, mood.english),
+            title=subject.title,
+        )
+    ]
     if subject.form:
-        parts.append(f"Form: {subject.form}.")
+        parts.append(_("Form: {form}.", form=subject.form))
     if subject.hints:
-        parts.append(f"Images: {'、'.join(subject.hints)}.")
+        parts.append(_("Images: {names}.", names="、".join(subject.hints)))
     if subject.avoid:
-        parts.append(f"Without: {'、'.join(subject.avoid)}.")
-    return " ".join(parts)
+        parts.append(_("Without: {names}.", names="、".join(subject.avoid)))
+    return sentences(parts)
+
+
+def _glossed(name: str, english: str) -> str:
+    return _("{name} ({english})", name=name, english=english)

@@ -5,6 +5,7 @@ import unicodedata
 from dataclasses import dataclass
 
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.text.script import HAN, HAN_RUN
 
 GAP = "□"
@@ -30,7 +31,7 @@ _LINE = re.compile(rf"([{HAN}□]+)([^{HAN}□]*)")
 
 class DamagedText(PoetgenError):
     def __init__(self, reason: str, found: str) -> None:
-        super().__init__(f"{reason}: {found}")
+        super().__init__(_("{reason}: {found}", reason=reason, found=found))
         self.reason = reason
 
 
@@ -52,7 +53,7 @@ def tidy(text: str) -> str:
 
 def strip_notes(text: str) -> str:
     """Remove bracketed notes from tidy text. A note that stands for missing text becomes □."""
-    for _ in range(_DEEPEST_NOTE):  # inner brackets first
+    for __ in range(_DEEPEST_NOTE):  # inner brackets first
         text, count = _NOTE.subn(lambda note: "□" if _GAP_NOTE.match(note[0]) else "", text)
         if not count:
             break
@@ -69,13 +70,13 @@ def parse_verse(raw: str, keep_gaps: bool = False) -> Verse:
     if keep_gaps:
         text = mark_gaps(text, raw)
     elif lost := _LOST.search(text):
-        raise DamagedText("lost characters", lost[0])
+        raise DamagedText(_("lost characters"), lost[0])
     if stray := _STRAY.search(text):
-        raise DamagedText("text that is not verse", stray[0])
+        raise DamagedText(_("text that is not verse"), stray[0])
     if not HAN_RUN.search(text):
-        raise DamagedText("no Chinese text", raw[:20] or "(empty)")
+        raise DamagedText(_("no Chinese text"), raw[:20] or _("(empty)"))
     if not keep_gaps and "?" in text and _question_mark_is_a_gap(raw, text):
-        raise DamagedText("lost characters", "?")
+        raise DamagedText(_("lost characters"), "?")
     pieces = _LINE.findall(text)
     marks = "".join(_mark(after) for _, after in pieces[:-1]) + "。"
     return Verse(tuple(line for line, _ in pieces), marks)

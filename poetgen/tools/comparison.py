@@ -13,6 +13,7 @@ from poetgen.critic.critic import critic_of
 from poetgen.engines.interface import Engine
 from poetgen.engines.prompt import interleave
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.paths import DATA
 from poetgen.poet import Poet
 from poetgen.spec import Spec
@@ -48,7 +49,8 @@ def compare_all(
             name = contender.name + suffix
             outcomes.append(Outcome(name, contender.strategy, len(rows), _means(rows), shown, contender.swept, model))
         if real := _real_poems(poet, contenders[0].specs[0]):
-            outcomes.append(replace(real, name=real.name + suffix, model=model))
+            name = _("real poems ({model})", model=model) if suffix else real.name
+            outcomes.append(replace(real, name=name, model=model))
     return outcomes
 
 
@@ -121,4 +123,4 @@ def _real_poems(poet: Poet, spec: Spec) -> Outcome | None:
         regular = fmean(check(lines, "standard", spec.book).regular for lines in chosen)
         rated = _rating(poet.model, poems[start : start + size])
         rows.append({"cost": cost, "regular": regular} | rated | _diversity(chosen))
-    return Outcome("real poems", "real poems", len(rows), _means(rows), [poem.text for poem in poems[:size]])
+    return Outcome(_("real poems"), _("real poems"), len(rows), _means(rows), [poem.text for poem in poems[:size]])

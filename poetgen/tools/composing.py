@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from poetgen.errors import ConflictError, PoetgenError
+from poetgen.language import _
 from poetgen.poem import Poem
 from poetgen.poet import Poet
 from poetgen.request import Request
@@ -40,7 +41,7 @@ class Draft:
     def read_line(self, number: int, typed: str) -> str:
         """What the user typed for a line, with blanks for what it leaves out."""
         length = self.form.lengths[number]
-        fixed = read_template(typed, replace(single_line(length), name=f"line {number + 1}"))
+        fixed = read_template(typed, replace(single_line(length), name=_("line {line}", line=number + 1)))
         return "".join(fixed.get(column, BLANK) for column in range(length))
 
     def suggest(self, number: int, pattern: str | None, seen: set[str]) -> list[str]:
@@ -71,7 +72,7 @@ class Draft:
 
     def undo(self) -> None:
         if not self.history:
-            raise PoetgenError("There is nothing to undo.")
+            raise PoetgenError(_("There is nothing to undo."))
         self.lines = self.history.pop()
 
     def _remarks(self, lines: list[str]) -> list[str]:
@@ -96,10 +97,17 @@ class Draft:
         for position in spec.excused & written.keys():
             if written[position] != simplify(spec.fixed[position]) and position in spec.typed:
                 place = self.form.describe(position)
-                raise ConflictError(f"The request puts {spec.typed[position]} at {place}, not {text[position]}.")
+                raise ConflictError(
+                    _(
+                        "The request puts {typed} at {place}, not {character}.",
+                        typed=spec.typed[position],
+                        place=place,
+                        character=text[position],
+                    )
+                )
         kept = {position: spec.fixed[position] for position in spec.excused if position in spec.typed}
         options = {"beam_size": beam_size, "temperature": temperature}
-        strategy, _, _ = choose_parts(replace(self.request, n=n, options=options))
+        strategy, __, __ = choose_parts(replace(self.request, n=n, options=options))
         spec = replace(
             spec,
             fixed=dict(sorted({**spec.fixed, **written, **kept}.items())),

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.options import choose, flag, options_of
 from poetgen.parts import registered
 from poetgen.request import Request
@@ -77,7 +78,13 @@ def plan(
     entrants = _entrants(chosen) or _every_strategy(asks_for_text(Request(**options)), parallel)
     swept, values = _sweep(sweep, entrants, options) if sweep else ("", [])
     if swept and not _users(swept, entrants):
-        raise PoetgenError(f"{flag(swept)} has no effect on {', '.join(each.name for each in entrants)}. Remove it.")
+        raise PoetgenError(
+            _(
+                "{option} has no effect on {names}. Remove it.",
+                option=flag(swept),
+                names=", ".join(each.name for each in entrants),
+            )
+        )
     if swept and not chosen:
         entrants = [each for each in _users(swept, entrants) if each.name != DEFAULT] or _users(swept, entrants)
     contenders = []
@@ -106,7 +113,13 @@ def _own(entrant: Entrant, entrants: list[Entrant], options: dict[str, Any]) -> 
     takers["length_penalty"] = [each for each in entrants if each.pools]
     for name in options:
         if not takers.get(name, entrants):
-            raise PoetgenError(f"{flag(name)} has no effect on {', '.join(each.name for each in entrants)}. Remove it.")
+            raise PoetgenError(
+                _(
+                    "{option} has no effect on {names}. Remove it.",
+                    option=flag(name),
+                    names=", ".join(each.name for each in entrants),
+                )
+            )
     own = {name: value for name, value in options.items() if entrant in takers.get(name, entrants)}
     return own | {"strategy": _as_given(entrant)}
 
@@ -128,7 +141,7 @@ def _entrants(chosen: Sequence[str | Strategy]) -> list[Entrant]:
         else:
             entrants.append(each)
     if twice := next((each for each in entrants if entrants.count(each) > 1), None):
-        raise PoetgenError(f"--strategy names {twice.name} twice. To compare its settings, use --sweep.")
+        raise PoetgenError(_("--strategy names {name} twice. To compare its settings, use --sweep.", name=twice.name))
     return entrants
 
 
@@ -139,23 +152,25 @@ def _users(name: str, entrants: list[Entrant]) -> list[Entrant]:
 
 
 def _sweep(text: str, entrants: list[Entrant], given: dict[str, Any]) -> tuple[str, list[str]]:
-    name, _, listed = text.replace("，", ",").partition("=")
+    name, __, listed = text.replace("，", ",").partition("=")
     name = name.strip().lower().replace("-", "_").lstrip("_")
     name = _SYMBOLS.get(name, name)
     declared = [options_of(_class(each))[name] for each in _users(name, entrants)]
     usual = declared[0].sweep if declared else sweeps().get(name, ())
     if name in given or not (usual or (declared and listed)):
-        raise PoetgenError(f"--sweep takes NAME or NAME=1,2,3, for an option not also given: {', '.join(sweeps())}.")
+        raise PoetgenError(
+            _("--sweep takes NAME or NAME=1,2,3, for an option not also given: {names}.", names=", ".join(sweeps()))
+        )
     values = [value.strip() for value in listed.split(",")] if listed else list(map(str, usual))
     if len(set(values)) < len(values):
-        raise PoetgenError(f"--sweep lists a value of {flag(name)} twice. Give each once.")
+        raise PoetgenError(_("--sweep lists a value of {option} twice. Give each once.", option=flag(name)))
     return name, values
 
 
 def _specs(request: Request, count: int) -> tuple[Spec, ...]:
     """A strategy that draws nothing gives the same poems under any seed. To repeat its search would fake precision."""
     if count < 1:
-        raise PoetgenError("--requests must be 1 or more.")
+        raise PoetgenError(_("--requests must be 1 or more."))
     titles = [request.title] if request.given(*_SUBJECT_OPTIONS) or asks_for_text(request) else SUBJECTS
     specs = []
     for index in range(count):

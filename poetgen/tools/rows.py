@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.request import Request
 from poetgen.seeds import derive_seed
 from poetgen.text.reading import stream_rows
@@ -39,9 +40,9 @@ def _request(row: str, index: int, defaults: dict[str, Any]) -> Request | Poetge
     try:
         fields = json.loads(row.removesuffix(","))
     except (ValueError, RecursionError) as error:
-        return PoetgenError(f"The row is not valid JSON: {getattr(error, 'msg', error)}.")
+        return PoetgenError(_("The row is not valid JSON: {error}.", error=getattr(error, "msg", error)))
     if not isinstance(fields, dict):
-        return PoetgenError('A row must be a JSON object, such as {"title": "春晓"}.')
+        return PoetgenError(_('A row must be a JSON object, such as {"title": "春晓"}.'))
     own = {name.strip().lower().replace("-", "_"): value for name, value in fields.items() if value not in (None, "")}
     inherited = {name: value for name, value in defaults.items() if name != "keywords" or "keyword" not in own}
     try:
@@ -49,5 +50,5 @@ def _request(row: str, index: int, defaults: dict[str, Any]) -> Request | Poetge
     except PoetgenError as error:
         return error
     if request.n != 1:
-        return PoetgenError("--input gives one poem a row, so n has no effect. Repeat the row.")
+        return PoetgenError(_("--input gives one poem a row, so n has no effect. Repeat the row."))
     return request

@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.text.verse import DamagedText, parse_verse
 from poetgen.verse.books import Book, find_book
 from poetgen.verse.checker import check
@@ -15,18 +16,28 @@ def answer_to(poem: str, named: Form | None, book: Book | None) -> tuple[Form, d
     try:
         lines = parse_verse(poem).lines
     except DamagedText as damage:
-        raise PoetgenError(f"The poem for --answer has {damage}") from damage
+        raise PoetgenError(_("The poem for --answer has {damage}", damage=damage)) from damage
     text = "".join(lines)
     if len(text) > MAX_CHARACTERS:
-        raise PoetgenError(f"The poem for --answer has {len(text):,} characters; the limit is {MAX_CHARACTERS}.")
+        raise PoetgenError(
+            _(
+                "The poem for --answer has {count:,} characters; the limit is {limit}.",
+                count=len(text),
+                limit=MAX_CHARACTERS,
+            )
+        )
     verdict = check(lines, book=book, form=named)
     form = verdict.judged_as
     if form is None or verdict.has_fault("句式"):
         cause = next(fault for fault in verdict.faults if fault.rule in ("句式", "未知"))
-        raise PoetgenError(f"--answer needs a whole poem in a known form, without its title. {cause.message}")
+        raise PoetgenError(
+            _("--answer needs a whole poem in a known form, without its title. {message}", message=cause.message)
+        )
     rhymed = [line for line, group in enumerate(form.rhymes) if group]
     if not rhymed:
-        raise PoetgenError("--answer needs a poem that rhymes. To answer a couplet's line, use --form 对联 --template.")
+        raise PoetgenError(
+            _("--answer needs a poem that rhymes. To answer a couplet's line, use --form 对联 --template.")
+        )
     if _first_rhymes(verdict, form):
         rhymed.append(0)
     elif form.first_may_rhyme:

@@ -2,6 +2,7 @@
 
 from functools import cache
 
+from poetgen.language import _
 from poetgen.text.verse import GAP
 from poetgen.verse.check_regulated import judge_pair
 from poetgen.verse.form import Form
@@ -15,7 +16,7 @@ def judge_couplet(verdict: Verdict, form: Form, level: str) -> None:
     upper, lower = form.opposed[-1]
     swapped = (verdict.tones[upper][-1][1], verdict.tones[lower][-1][1]) == ("P", "Z")
     if swapped:
-        message = "The upper line must end oblique (仄) and the lower level (平); exchange the two."
+        message = _("The upper line must end oblique (仄) and the lower level (平); exchange the two.")
         verdict.faults.append(verdict.finding("落脚", form.end(upper), message))
     if len(form.opposed) == 1 and form.lengths[0] in (5, 7):
         judge_pair(verdict, level, swapped)
@@ -58,8 +59,14 @@ def _judge_repeats(verdict: Verdict, form: Form) -> None:
             first = own.index(own[index])
             if own[index] not in free and other[first] != other[index] and GAP not in (other[first], other[index]):
                 repeated, answer = verdict.written(half - offset + index), verdict.written(offset + first)
-                message = f"The other line repeats {repeated} here, so this one must repeat {answer}."
+                message = _(
+                    "The other line repeats {repeated} here, so this one must repeat {answer}.",
+                    repeated=repeated,
+                    answer=answer,
+                )
                 verdict.faults.append(verdict.finding("重字", offset + index, message))
         if lower[index] in upper and lower[index] not in free:
-            message = f"{verdict.written(half + index)} is in both lines; only function words may be."
+            message = _(
+                "{character} is in both lines; only function words may be.", character=verdict.written(half + index)
+            )
             verdict.faults.append(verdict.finding("重字", half + index, message))

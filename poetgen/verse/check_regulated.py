@@ -7,6 +7,7 @@ from functools import lru_cache
 from itertools import pairwise, product
 from typing import NamedTuple
 
+from poetgen.language import _
 from poetgen.text.verse import GAP
 from poetgen.verse.books import Book
 from poetgen.verse.check_rhyme import judge_repeated_rhymes, judge_rhymes, main_class, readings_at
@@ -39,7 +40,7 @@ def _distance(tones: Tones, pattern: str) -> int:
 @lru_cache(maxsize=1 << 16)
 def _nearest(tones: Tones, line_type: str, level: str) -> tuple[int, str]:
     patterns = line_patterns(line_type, len(tones), level)
-    cost, _, pattern = min((_distance(tones, pattern), n, pattern) for n, pattern in enumerate(patterns))
+    cost, __, pattern = min((_distance(tones, pattern), n, pattern) for n, pattern in enumerate(patterns))
     return cost, pattern
 
 
@@ -93,14 +94,14 @@ def judge_regulated(verdict: Verdict, form: Form, book: Book, level: str) -> Non
     tones = [tuple(line) for line in verdict.tones]
     length, count = len(tones[0]), len(tones)
     if count == 1:
-        _, pattern = min(_nearest(tones[0], line_type, level) for line_type in "aBbA")
+        __, pattern = min(_nearest(tones[0], line_type, level) for line_type in "aBbA")
         _judge_line(verdict, 0, pattern)
         return
     ends = [readings_at(verdict, book, form.end(line)) for line in range(count)]
     level_ends = [[reading for reading in readings if reading.tone == "P"] for readings in ends]
     known = [line for line in range(1, count, 2) if ends[line]]
     if count > 2 and len(known) > 1 and 2 * sum(not level_ends[line] for line in known) > len(known):
-        message = "Old-style verse (古体): the rhyme is oblique, so the rules of regulated verse do not apply."
+        message = _("Old-style verse (古体): the rhyme is oblique, so the rules of regulated verse do not apply.")
         verdict.faults.append(Finding("古体", 2, length, message))
         return
 
@@ -116,8 +117,9 @@ def judge_regulated(verdict: Verdict, form: Form, book: Book, level: str) -> Non
     _judge_lines(verdict, couplets)
 
     if count > 2 and len(verdict.faults) > (count - 1 if GAP in verdict.characters else count):
-        message = (
-            f"Old-style verse (古体): the tones are free ({len(verdict.faults)} departures from the nearest pattern)."
+        message = _(
+            "Old-style verse (古体): the tones are free ({count} departures from the nearest pattern).",
+            count=len(verdict.faults),
         )
         verdict.faults, verdict.notes = [Finding("古体", 1, 1, message)], []
         verdict.patterns, verdict.pattern = [], None
@@ -128,7 +130,9 @@ def judge_regulated(verdict: Verdict, form: Form, book: Book, level: str) -> Non
     judge_repeated_rhymes(verdict, rhyming)
     if count in (4, 8) and {fault.rule for fault in verdict.faults} == {"失粘"}:
         verdict.variant = form.variant or "折腰体"
-        message = "Each couplet is regular, and only the link between them is broken: a licence that Tang poets took."
+        message = _(
+            "Each couplet is regular, and only the link between them is broken: a licence that Tang poets took."
+        )
         verdict.notes.append(Finding("折腰体", verdict.faults[0].line, 2, message))
 
 
@@ -139,14 +143,22 @@ def _judge_lines(verdict: Verdict, couplets: list[_Couplet]) -> None:
         if line and _alike(types[line - 1], types[line]) == bool(line % 2):
             wanted = TONE_NAMES["Z" if pattern[1] == "P" else "P"]
             if line % 2:
-                message = f"Its second character must oppose line {line}'s in tone; recast it to be {wanted}."
+                message = _(
+                    "Its second character must oppose line {line}'s in tone; recast it to be {wanted}.",
+                    line=line,
+                    wanted=wanted,
+                )
             else:
-                message = f"Its second character must match line {line}'s in tone; recast it to be {wanted}."
+                message = _(
+                    "Its second character must match line {line}'s in tone; recast it to be {wanted}.",
+                    line=line,
+                    wanted=wanted,
+                )
             verdict.faults.append(Finding("失对" if line % 2 else "失粘", line + 1, 2, message))
         _judge_line(verdict, line, pattern)
         if line % 2 == 0 and couplets[line // 2].rescued:
             oblique, level = verdict.lines[line][-2], verdict.lines[line + 1][-3]
-            message = f"The oblique {oblique} is made good by the level {level} below."
+            message = _("The oblique {oblique} is made good by the level {level} below.", oblique=oblique, level=level)
             verdict.notes.append(Finding("拗救", line + 1, length - 1, message))
 
 
@@ -159,16 +171,35 @@ def _judge_line(verdict: Verdict, line: int, pattern: str) -> None:
     wrong = [index for index, wanted in enumerate(pattern) if wanted not in (".", heard[index])]
     named, sound = None, not wrong and GAP not in text
     if len(wrong) == 1 and heard[-5:] == LONE_LEVEL:
-        message = f"{text[-4]} is a lone level tone; make {text[-5]} or {text[-3]} level (平)."
+        message = _(
+            "{lone} is a lone level tone; make {before} or {character} level (平).",
+            lone=text[-4],
+            before=text[-5],
+            character=text[-3],
+        )
         named = Finding("孤平", line + 1, length - 4, message)
     elif wrong == [length - 3] and heard.endswith("PPP"):
-        named = Finding("三平尾", line + 1, length - 2, f"It ends in three level tones; make {text[-3]} oblique (仄).")
+        named = Finding(
+            "三平尾",
+            line + 1,
+            length - 2,
+            _("It ends in three level tones; make {character} oblique (仄).", character=text[-3]),
+        )
     if named:
         verdict.faults.append(named)
     elif sound and heard.endswith("PPZPZ"):
         verdict.notes.append(
-            Finding("拗救", line + 1, length - 2, f"{text[-3]} and {text[-2]} trade tones (平平仄平仄).")
+            Finding(
+                "拗救",
+                line + 1,
+                length - 2,
+                _("{character} and {following} trade tones (平平仄平仄).", character=text[-3], following=text[-2]),
+            )
         )
     elif sound and heard.endswith("ZPPZP"):
-        verdict.notes.append(Finding("拗救", line + 1, length - 4, f"The level {text[-3]} saves the line from 孤平."))
+        verdict.notes.append(
+            Finding(
+                "拗救", line + 1, length - 4, _("The level {character} saves the line from 孤平.", character=text[-3])
+            )
+        )
     verdict.compare(line, pattern, named is not None)

@@ -4,6 +4,7 @@ from collections import Counter
 from collections.abc import Iterable
 from itertools import islice
 
+from poetgen.language import _
 from poetgen.text.traditional import to_traditional
 from poetgen.text.verse import GAP
 from poetgen.verse.books import Book, Reading
@@ -46,15 +47,25 @@ def judge_rhymes(verdict: Verdict, book: Book, ends: Ends, rhyme: str | None, le
         if rhyme in classes:
             used = [reading.rhyme for reading in readings if reading.used]
             if used and rhyme not in used:
-                message = f"{character} is in {rhyme} only by a rare reading."
+                message = _("{character} is in {rhyme} only by a rare reading.", character=character, rhyme=rhyme)
                 verdict.notes.append(verdict.finding("罕读", position, message))
         elif near and lenient and verdict.places[position][0] == 0:
-            message = f"{character} is in {near[0]}, a neighbour of {rhyme}, which the first line may use."
+            message = _(
+                "{character} is in {near}, a neighbour of {rhyme}, which the first line may use.",
+                character=character,
+                near=near[0],
+                rhyme=rhyme,
+            )
             verdict.notes.append(verdict.finding("邻韵", position, message))
         elif lenient and (
             merged := [own for own in classes if any({own, rhyme} <= set(each) for each in MERGED_PARTS)]
         ):
-            message = f"{character} is in {merged[0]}, which Song poets often rhymed with {rhyme}."
+            message = _(
+                "{character} is in {own}, which Song poets often rhymed with {rhyme}.",
+                character=character,
+                own=merged[0],
+                rhyme=rhyme,
+            )
             verdict.notes.append(verdict.finding("邻韵", position, message))
         else:
             unused = (
@@ -62,12 +73,22 @@ def judge_rhymes(verdict: Verdict, book: Book, ends: Ends, rhyme: str | None, le
             )
             examples = " ".join(islice(unused, 5))
             if near:
-                message = (
-                    f"{character} is in {near[0]}, which is only a neighbouring class (邻韵); "
-                    f"use a character of {rhyme}, such as {examples}."
+                message = _(
+                    "{character} is in {near}, which is only a neighbouring class (邻韵); use a character of {rhyme}, "
+                    "such as {examples}.",
+                    character=character,
+                    near=near[0],
+                    rhyme=rhyme,
+                    examples=examples,
                 )
             else:
-                message = f"{character} is in {classes[0]}; use a character of {rhyme}, such as {examples}."
+                message = _(
+                    "{character} is in {own}; use a character of {rhyme}, such as {examples}.",
+                    character=character,
+                    own=classes[0],
+                    rhyme=rhyme,
+                    examples=examples,
+                )
             verdict.faults.append(verdict.finding("出韵", position, message))
 
 
@@ -80,7 +101,11 @@ def judge_repeated_rhymes(verdict: Verdict, positions: Iterable[int], may_follow
         first = seen.setdefault(character, position)
         excused = character == GAP or (may_follow and character == before)
         if first != position and not excused and _old_form(verdict, first) == _old_form(verdict, position):
-            message = f"{character} is already the rhyme of line {verdict.places[first][0] + 1}; use another character."
+            message = _(
+                "{character} is already the rhyme of line {line}; use another character.",
+                character=character,
+                line=verdict.places[first][0] + 1,
+            )
             verdict.faults.append(verdict.finding("重韵", position, message))
         before = character
 

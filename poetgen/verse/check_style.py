@@ -1,5 +1,6 @@
 """Notes for the writer that make no poem irregular: parallelism (对仗) and repeated characters."""
 
+from poetgen.language import _
 from poetgen.text.verse import GAP
 from poetgen.verse.form import Form
 from poetgen.verse.parallelism import unanswered
@@ -14,7 +15,11 @@ def note_parallelism(verdict: Verdict, form: Form) -> None:
         if columns := unanswered(upper, lower):
             pairs = " ".join(f"{verdict.written(above[at])}/{verdict.written(below[at])}" for at in columns)
             line = verdict.places[above[0]][0] + 1
-            message = f"This line should be parallel to line {line}, but these do not answer each other: {pairs}."
+            message = _(
+                "This line should be parallel to line {line}, but these do not answer each other: {pairs}.",
+                line=line,
+                pairs=pairs,
+            )
             verdict.notes.append(verdict.finding("对仗", below[columns[0]], message))
 
 
@@ -26,6 +31,6 @@ def note_repeats(verdict: Verdict) -> None:
         character = verdict.lines[line][column]
         doubled = column > 0 and verdict.lines[line][column - 1] == character
         if character in first_lines and character != GAP and not doubled and (line, column) not in faulted:
-            message = f"{character} is already in line {first_lines[character] + 1}."
+            message = _("{character} is already in line {line}.", character=character, line=first_lines[character] + 1)
             verdict.notes.append(verdict.finding("重字", position, message))
         first_lines.setdefault(character, line)

@@ -2,6 +2,7 @@
 
 from itertools import accumulate, pairwise
 
+from poetgen.language import _
 from poetgen.text.verse import GAP
 from poetgen.verse.books import Book, find_book
 from poetgen.verse.check_rhyme import Ends, judge_repeated_rhymes, judge_rhymes, main_class, readings_at, record_class
@@ -29,14 +30,20 @@ def judge_tune(verdict: Verdict, form: Form, book: Book, level: str) -> None:
         judge_repeated_rhymes(verdict, ends, may_follow=bool(form.tune))
         by_custom = form.rhymes[lines[0]] in form.entering and form.rhyme_tone(lines[0]) == "Z"
         if by_custom and ends and rhyme and book.entering_classes and rhyme not in book.entering_classes:
-            message = f"{form.name} rhymes by custom in the entering tone (入声), and {rhyme} is not such a class."
+            message = _(
+                "{form} rhymes by custom in the entering tone (入声), and {rhyme} is not such a class.",
+                form=form.name,
+                rhyme=rhyme,
+            )
             customs.append(verdict.finding("入声", min(ends), message))
     reported = set()
     for position, source in form.echoed_positions().items():
         pair, line = verdict.text[position] + verdict.text[source], form.places[position][0]
         if pair[0] != pair[1] and GAP not in pair and line not in reported:
             reported.add(line)
-            message = f"By custom this repeats {verdict.written(source)}, from the words just before."
+            message = _(
+                "By custom this repeats {character}, from the words just before.", character=verdict.written(source)
+            )
             customs.append(verdict.finding("叠句", position, message))
 
 
@@ -53,7 +60,7 @@ def _rhyme_as_in_shi(verdict: Verdict, ends: Ends, rhyme: str | None) -> bool:
     shared = main_class(theirs.values())
     if _strays(theirs, shared) >= strays:
         return False
-    message = f"The rhyme is {shared} of 平水韵, which spans two parts of 词林正韵."
+    message = _("The rhyme is {shared} of 平水韵, which spans two parts of 词林正韵.", shared=shared)
     verdict.notes.append(verdict.finding("诗韵", min(ends), message))
     judge_rhymes(verdict, older, theirs, shared, lenient=False)
     return True
@@ -74,10 +81,19 @@ def judge_old_style(verdict: Verdict, form: Form, book: Book, level: str) -> Non
             continue
         character = verdict.written(position)
         if level == "standard" and any(_near(verdict, book, position, form.end(other)) for other in others):
-            message = f"{character} is in {ends[line][0].rhyme}, a neighbouring class, which old-style verse may use."
+            message = _(
+                "{character} is in {rhyme}, a neighbouring class, which old-style verse may use.",
+                character=character,
+                rhyme=ends[line][0].rhyme,
+            )
             verdict.notes.append(verdict.finding("邻韵", position, message))
         elif not (line == 1 and count == 4):  # of two lines that do not rhyme, blame the second
-            message = f"{character} is in {ends[line][0].rhyme}, and does not rhyme with line {others[0] + 1}."
+            message = _(
+                "{character} is in {rhyme}, and does not rhyme with line {line}.",
+                character=character,
+                rhyme=ends[line][0].rhyme,
+                line=others[0] + 1,
+            )
             verdict.faults.append(verdict.finding("出韵", position, message))
     judge_repeated_rhymes(verdict, map(form.end, range(1, count, 2)))
 

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from typing import NamedTuple
 
+from poetgen.language import _
 from poetgen.verse.books import Book, find_book
 from poetgen.verse.form import Form
 from poetgen.verse.forms import BUILT_IN, REGULATED, all_variants, variants
@@ -84,10 +85,14 @@ def check(
     if hint and not (trial and trial.verdict.regular) and (trials := poem.nearly(_namesakes(poem, hint))):
         trial = _best(trials)
     if not trial:
-        message = f"The shape is unknown: no form or listed tune has lines of {_listed(poem.lengths)} characters."
+        message = _(
+            "The shape is unknown: no form or listed tune has lines of {lengths} characters.",
+            lengths=_listed(poem.lengths),
+        )
         if set(poem.lengths) in ({5}, {7}):
-            message = (
-                f"The shape is unknown: 诗 has an even number of lines, and this has {len(lines):,}. Is one missing?"
+            message = _(
+                "The shape is unknown: 诗 has an even number of lines, and this has {count:,}. Is one missing?",
+                count=len(lines),
             )
         return poem.refused(Finding("未知", 1, 1, message))
     return _as_old_style(trial) if trial.verdict.has_fault("古体") else trial.verdict
@@ -121,7 +126,12 @@ def _against(poem: _Poem, forms: list[Form], named: Form) -> Verdict:
         return min((judge(poem.lines, form, poem.level, poem.book) for form in as_long), key=lambda v: len(v.faults))
     pairs = enumerate(zip(poem.lengths, named.lengths, strict=False), 1)
     line = next((number for number, (has, needs) in pairs if has != needs), min(len(poem.lines), len(named.lengths)))
-    message = f"Its lines have {_listed(poem.lengths)} characters; {named.name} has {_listed(named.lengths)}."
+    message = _(
+        "Its lines have {lengths} characters; {name} has {wanted}.",
+        lengths=_listed(poem.lengths),
+        name=named.name,
+        wanted=_listed(named.lengths),
+    )
     return poem.refused(Finding("句式", line, 1, message), named)
 
 

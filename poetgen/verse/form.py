@@ -5,6 +5,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from itertools import accumulate
 
+from poetgen.language import _
+
 MAX_CHARACTERS = 240  # 莺啼序, the longest tune
 MAX_LINE = 15
 
@@ -87,7 +89,7 @@ class Form:
 
     def describe(self, position: int) -> str:
         line, column = self.places[position]
-        return f"line {line + 1}, character {column + 1}"
+        return _("line {line}, character {column}", line=line + 1, column=column + 1)
 
     def lay_out(self, lines: list[str]) -> str:
         """The lines, or the first of them, with their marks and in rows."""

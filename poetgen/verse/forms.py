@@ -7,6 +7,7 @@ from functools import cache
 from pathlib import Path
 
 from poetgen.errors import PoetgenError
+from poetgen.language import _, sentences
 from poetgen.paths import DATA
 from poetgen.text.script import simplify
 from poetgen.text.verse import tidy
@@ -124,5 +125,5 @@ def find_form(name: str) -> Form:
     if form := named_form(name):
         return form
     names = [alias for form in (*BUILT_IN, *tunes()) for alias in (form.name, *form.aliases)]
-    close = "".join(f" Did you mean {match}?" for match in difflib.get_close_matches(simplify(name), names, 1))
-    raise PoetgenError(f"There is no form {name}.{close} `poetgen forms` lists them.")
+    close = [_("Did you mean {name}?", name=name) for name in difflib.get_close_matches(simplify(name), names, 1)]
+    raise PoetgenError(sentences([_("There is no form {name}.", name=name), *close, _("`poetgen forms` lists them.")]))

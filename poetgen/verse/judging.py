@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from functools import lru_cache
 
+from poetgen.language import _
 from poetgen.text.script import simplify
 from poetgen.text.verse import GAP
 from poetgen.verse.books import Book, find_book
@@ -66,11 +67,29 @@ def judge_around(lines: Sequence[str], lengths: Sequence[int], form: Form, level
     for number in wrong:
         has, needs = len(lines[number]), lengths[number]
         if has == needs - 1:
-            message = f"Line {number + 1} is a character short: it has {has}, and {form.name} needs {needs}."
+            message = _(
+                "Line {line} is a character short: it has {has}, and {form} needs {needs}.",
+                line=number + 1,
+                has=has,
+                form=form.name,
+                needs=needs,
+            )
         elif has == needs + 1:
-            message = f"Line {number + 1} is a character too long: it has {has}, and {form.name} needs {needs}."
+            message = _(
+                "Line {line} is a character too long: it has {has}, and {form} needs {needs}.",
+                line=number + 1,
+                has=has,
+                form=form.name,
+                needs=needs,
+            )
         else:
-            message = f"Line {number + 1} has {has} characters, and {form.name} needs {needs}."
+            message = _(
+                "Line {line} has {has} characters, and {form} needs {needs}.",
+                line=number + 1,
+                has=has,
+                form=form.name,
+                needs=needs,
+            )
         verdict.faults.append(Finding("句式", number + 1, min(has, needs + 1), message))
     verdict.faults.sort(key=lambda fault: (fault.line, fault.position))
     return verdict

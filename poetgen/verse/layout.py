@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from poetgen.errors import ConflictError, PoetgenError
+from poetgen.language import _
 from poetgen.text.script import simplify
 from poetgen.verse.answering import answer_to
 from poetgen.verse.books import Book, find_book
@@ -48,12 +49,12 @@ def lay_out_request(
     named = find_form(form) if form else find_form("对联") if length else None
     book = find_book(rhyme_book) if rhyme_book else None
     if variant and not named:
-        raise PoetgenError("--variant needs --form.")
+        raise PoetgenError(_("--variant needs --form."))
     borrowed: Fixed = {}
     if answer:
         if variant or lines is not None or length or rhyme:
             raise PoetgenError(
-                "--answer settles the form and the rhyme. Remove --variant, --lines, --length and --rhyme."
+                _("--answer settles the form and the rhyme. Remove --variant, --lines, --length and --rhyme.")
             )
         named, borrowed = answer_to(answer, named, book)
         forms = [named]
@@ -87,7 +88,9 @@ def _choices(
     sizes = with_lines(named, lines) if lines is not None else [named, *other_sizes(named)] if named else []
     forms = [each for size in sizes for each in writable_variants(size, variant)]
     if lines is not None and not (forms := [form for form in forms if len(form.lengths) == lines]):
-        raise ConflictError(f"--variant {variant} does not have {lines} lines. Remove --lines.")
+        raise ConflictError(
+            _("--variant {variant} does not have {lines} lines. Remove --lines.", variant=variant, lines=lines)
+        )
     return [form for form in forms if len(form.lengths) >= lines_needed] or forms[-1:]
 
 
@@ -124,7 +127,13 @@ def _rivals(template: Template, fitting: list[Form]) -> list[str]:
     for form in fitting:
         same = form.name == best.name or (form.opposed and best.opposed)
         if not same and (form.size == size or best.size > size):
-            return [f"The template is taken as {best.name}. It also fits {form.name}; choose with --form."]
+            return [
+                _(
+                    "The template is taken as {name}. It also fits {form}; choose with --form.",
+                    name=best.name,
+                    form=form.name,
+                )
+            ]
     return []
 
 
@@ -147,7 +156,9 @@ def _fit_couplet(
         if lengths == (half,):
             return [form], _as_one_line(template, form, book)
     if not keep_shape and with_clauses(form, (4,)) and not first_fit(templates, [form]):
-        raise PoetgenError(f"A couplet's line has 4 to 30 characters, and the template has {len(templates[0].text)}.")
+        raise PoetgenError(
+            _("A couplet's line has 4 to 30 characters, and the template has {count}.", count=len(templates[0].text))
+        )
     return _fit(templates, [form])
 
 
@@ -174,7 +185,12 @@ def _as_one_line(template: Template, form: Form, book: Book | None) -> Fixed:
 def _place_acrostic(characters: str, place: str, form: Form) -> Fixed:
     if len(characters) > len(form.lengths):
         raise PoetgenError(
-            f"The acrostic has {len(characters)} characters, but {form.name} has only {len(form.lengths)} lines."
+            _(
+                "The acrostic has {count} characters, but {form} has only {lines} lines.",
+                count=len(characters),
+                form=form.name,
+                lines=len(form.lengths),
+            )
         )
     lines: tuple[int, ...] = tuple(range(len(characters)))
     if form.opposed and len(characters) == 2:  # one for each line, however many clauses that has
@@ -190,9 +206,23 @@ def _refuse_clashes(form: Form, borrowed: Fixed, acrostic: Fixed, template: Fixe
     for position, own in (acrostic | template).items():
         place = form.describe(position)
         if simplify(acrostic.get(position, own)) != simplify(own):
-            raise ConflictError(f"The acrostic puts {acrostic[position]} at {place}, where the template has {own}.")
+            raise ConflictError(
+                _(
+                    "The acrostic puts {acrostic} at {place}, where the template has {own}.",
+                    acrostic=acrostic[position],
+                    place=place,
+                    own=own,
+                )
+            )
         if simplify(borrowed.get(position, own)) != simplify(own):
-            raise ConflictError(f"--answer needs the rhyme {borrowed[position]} at {place}, where you have {own}.")
+            raise ConflictError(
+                _(
+                    "--answer needs the rhyme {borrowed} at {place}, where you have {own}.",
+                    borrowed=borrowed[position],
+                    place=place,
+                    own=own,
+                )
+            )
 
 
 def _suited(forms: list[Form], fixed: Fixed, rhyme: str | None, book: Book | None) -> Form:
@@ -225,8 +255,10 @@ def _order(pattern: str | None, form: Form) -> str | None:
     if not pattern:
         return None
     if not form.orders:
-        raise PoetgenError(f"--pattern has no effect on {form.name}. Remove it.")
+        raise PoetgenError(_("--pattern has no effect on {form}. Remove it.", form=form.name))
     order = find_order(simplify(pattern.strip()), form.lengths[0])
     if not any(each[0] == order[0] for each in form.orders):
-        raise ConflictError(f"--pattern {pattern} rhymes the first line, and the poem for --answer does not.")
+        raise ConflictError(
+            _("--pattern {pattern} rhymes the first line, and the poem for --answer does not.", pattern=pattern)
+        )
     return order

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import NamedTuple
 
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.text.reading import read_yaml
 from poetgen.text.script import simplify
 from poetgen.text.verse import tidy
@@ -30,12 +31,20 @@ def parse_tune(name: str, aliases: list[str], stanzas: list[str]) -> Form:
     stanza_ends = []
     for stanza in stanzas:
         if rest := _LINE.sub("", stanza):
-            raise PoetgenError(f"cannot read {rest[:12]}. Write each line as 中仄仄平平1。 (tones, rhyme group, mark).")
+            raise PoetgenError(
+                _("cannot read {rest}. Write each line as 中仄仄平平1。 (tones, rhyme group, mark).", rest=rest[:12])
+            )
         lines += map(_Line._make, _LINE.findall(stanza))
         stanza_ends.append(len(lines))
     lengths = tuple(len(line.tones) for line in lines)
     if not lines or sum(lengths) > MAX_CHARACTERS or max(lengths) > MAX_LINE:
-        raise PoetgenError(f"a form has 1 to {MAX_CHARACTERS} characters, and at most {MAX_LINE} in a line.")
+        raise PoetgenError(
+            _(
+                "a form has 1 to {limit} characters, and at most {longest} in a line.",
+                limit=MAX_CHARACTERS,
+                longest=MAX_LINE,
+            )
+        )
     _validate(lines)
     return Form(
         name,
@@ -63,14 +72,16 @@ def _validate(lines: list[_Line]) -> None:
     for number, line in enumerate(lines):
         before = lines[number - 1]
         if line.group and line.tones[-1] == ".":
-            raise PoetgenError(f"line {number + 1} rhymes, so it must end in 平 or 仄.")
+            raise PoetgenError(_("line {line} rhymes, so it must end in 平 or 仄.", line=number + 1))
         if (line.entering or line.optional) and not line.group:
-            raise PoetgenError(f"line {number + 1} has ! or ?, which must follow a rhyme group's digit.")
+            raise PoetgenError(_("line {line} has ! or ?, which must follow a rhyme group's digit.", line=number + 1))
         too_long = line.echo == "=" and len(before.tones) < len(line.tones)
         if line.echo and (number == 0 or too_long or before.group != line.group):
-            raise PoetgenError(f"line {number + 1} can only echo a line as long or longer, with the same rhyme.")
+            raise PoetgenError(
+                _("line {line} can only echo a line as long or longer, with the same rhyme.", line=number + 1)
+            )
         if len(line.parallel) > number:
-            raise PoetgenError(f"line {number + 1} has &, but no line before it to be parallel to.")
+            raise PoetgenError(_("line {line} has &, but no line before it to be parallel to.", line=number + 1))
 
 
 def write_stanzas(form: Form) -> list[str]:
@@ -98,10 +109,10 @@ def read_form(path: Path) -> Form:
     stanzas = [stanzas] if isinstance(stanzas, str) else stanzas
     if set(content) - {"name", "stanzas"} or not isinstance(stanzas, list):
         raise PoetgenError(
-            f"{path} needs `name:` and a list of `stanzas:`. `poetgen forms 忆江南 --yaml` is an example."
+            _("{path} needs `name:` and a list of `stanzas:`. `poetgen forms 忆江南 --yaml` is an example.", path=path)
         )
     written = ["".join(simplify(tidy(str(stanza))).upper().split()).translate(_FROM_CHINESE) for stanza in stanzas]
     try:
         return parse_tune(simplify(str(content.get("name") or path.stem)), [], written)
     except PoetgenError as error:
-        raise PoetgenError(f"{path}: {error}") from error
+        raise PoetgenError(_("{source}: {message}", source=path, message=error)) from error

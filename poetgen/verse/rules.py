@@ -4,6 +4,7 @@ P is level (平), Z is oblique (仄), and `.` is either. Capital line types end 
 """
 
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 
 LEVELS = ("strict", "standard", "none")
 
@@ -58,7 +59,7 @@ def find_order(name: str, length: int) -> str:
         if plain in (order[0], order[:4], order, pattern_name(order[0], length)):
             return order
     choices = ", ".join(f"{order[:4]} ({pattern_name(order[0], length)})" for order in ORDERS)
-    raise PoetgenError(f"There is no pattern {name}. Use one of: {choices}.")
+    raise PoetgenError(_("There is no pattern {name}. Use one of: {choices}.", name=name, choices=choices))
 
 
 def are_neighbours(first: str, second: str) -> bool:

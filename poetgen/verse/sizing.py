@@ -3,6 +3,7 @@
 import re
 
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.text.script import simplify
 from poetgen.text.verse import tidy
 from poetgen.verse.form import MAX_CHARACTERS, Form
@@ -27,7 +28,13 @@ def with_lines(form: Form | None, count: int) -> list[Form]:
             regulated(length, count) for length in (7, 5) if count % 2 == 0 and 4 <= count <= MAX_CHARACTERS // length
         ]
         if not found:
-            raise PoetgenError(f"--lines takes an even number from 4 to {MAX_CHARACTERS // 5}, not {count}.")
+            raise PoetgenError(
+                _(
+                    "--lines takes an even number from 4 to {limit}, not {count}.",
+                    limit=MAX_CHARACTERS // 5,
+                    count=count,
+                )
+            )
         return found
     others = other_sizes(form)
     if found := [each for each in (form, *others) if len(each.lengths) == count]:
@@ -36,9 +43,31 @@ def with_lines(form: Form | None, count: int) -> list[Form]:
         counts = [len(each.lengths) for each in (form, *others)]
         least, most = min(counts), max(counts)
         if len(counts) == 2:
-            raise PoetgenError(f"For {form.name}, --lines takes {least} or {most}, not {count}.")
-        raise PoetgenError(f"For {form.name}, --lines takes an even number from {least} to {most}, not {count}.")
-    raise PoetgenError(f"{form.name} has {len(form.lengths)} lines. --lines is for 五排, 七排, 五古 and 七古.")
+            raise PoetgenError(
+                _(
+                    "For {form}, --lines takes {least} or {most}, not {count}.",
+                    form=form.name,
+                    least=least,
+                    most=most,
+                    count=count,
+                )
+            )
+        raise PoetgenError(
+            _(
+                "For {form}, --lines takes an even number from {least} to {most}, not {count}.",
+                form=form.name,
+                least=least,
+                most=most,
+                count=count,
+            )
+        )
+    raise PoetgenError(
+        _(
+            "{form} has {lines} lines. --lines is for 五排, 七排, 五古 and 七古.",
+            form=form.name,
+            lines=len(form.lengths),
+        )
+    )
 
 
 def with_clauses(form: Form, clauses: tuple[int, ...]) -> Form | None:
@@ -55,12 +84,17 @@ def with_length(form: Form, length: str) -> Form:
     )
     if not all(clauses) or not SHORTEST_COUPLET <= sum(clauses) <= LONGEST_COUPLET:
         raise PoetgenError(
-            f"--length takes {SHORTEST_COUPLET} to {LONGEST_COUPLET} characters a line, as 11 or by clauses as 4+7, "
-            f"not {length}."
+            _(
+                "--length takes {shortest_couplet} to {longest_couplet} characters a line, as 11 or by clauses as "
+                "4+7, not {length}.",
+                shortest_couplet=SHORTEST_COUPLET,
+                longest_couplet=LONGEST_COUPLET,
+                length=length,
+            )
         )
     if found := with_clauses(form, _usual_clauses(clauses[0]) if len(clauses) == 1 else clauses):
         return found
-    raise PoetgenError(f"--length has no effect on {form.name}. It is for 对联 and 春联.")
+    raise PoetgenError(_("--length has no effect on {form}. It is for 对联 and 春联.", form=form.name))
 
 
 def _usual_clauses(length: int) -> tuple[int, ...]:
@@ -77,8 +111,15 @@ def find_variant(form: Form, name: str) -> Form:
     if found:
         return found[0]
     if len(known) == 1:
-        raise PoetgenError(f"{form.name} has no variants. Remove --variant.")
-    raise PoetgenError(f"{form.name} has no variant {name}. Use one of: {', '.join(each.variant for each in known)}.")
+        raise PoetgenError(_("{form} has no variants. Remove --variant.", form=form.name))
+    raise PoetgenError(
+        _(
+            "{form} has no variant {name}. Use one of: {names}.",
+            form=form.name,
+            name=name,
+            names=", ".join(each.variant for each in known),
+        )
+    )
 
 
 def writable_variants(form: Form, name: str | None) -> list[Form]:
@@ -87,5 +128,8 @@ def writable_variants(form: Form, name: str | None) -> list[Form]:
     if found := [each for each in chosen if each.writable]:
         return found
     raise PoetgenError(
-        f"{chosen[0].title} is known only to `check`, since too few poems follow it. See `poetgen forms`."
+        _(
+            "{title} is known only to `check`, since too few poems follow it. See `poetgen forms`.",
+            title=chosen[0].title,
+        )
     )

@@ -6,6 +6,7 @@ from itertools import accumulate, pairwise
 from typing import NamedTuple
 
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.text.script import HAN
 from poetgen.text.verse import tidy
 from poetgen.verse.form import Form
@@ -39,7 +40,9 @@ def readings(typed: str) -> list[Template]:
     text = re.sub("[“”\"'「」]|[上下][联聯]:|[横橫]批:", "", tidy(typed)).replace("□", BLANK).strip()
     text = re.sub(r"\s*\.{3,}[.。]*$", "", text)  # a closing … means "and so on"
     if stray := _STRAY.search(text.replace("?", BLANK)):
-        raise PoetgenError(f"A template holds Chinese characters, blanks (_ ? □) and punctuation, not {stray[0]}.")
+        raise PoetgenError(
+            _("A template holds Chinese characters, blanks (_ ? □) and punctuation, not {stray}.", stray=stray[0])
+        )
     found = []
     # Spaces may separate lines or only characters, and a question mark after a full line is punctuation.
     for question in (BLANK, "。"):
@@ -50,7 +53,7 @@ def readings(typed: str) -> list[Template]:
             closed = bool(re.search(f"[{_BREAKS}]$", marked))
             found.append(Template("".join(pieces), breaks if closed else breaks[:-1]))
     if not found[0].text:
-        raise PoetgenError("The template has neither characters nor blanks.")
+        raise PoetgenError(_("The template has neither characters nor blanks."))
     return found
 
 
@@ -68,8 +71,17 @@ def misfit_error(template: Template, form: Form | None) -> PoetgenError:
     shape = " ".join(map(str, template.lengths))
     if form:
         lengths = " ".join(map(str, form.lengths))
-        return PoetgenError(f"The template's lines have {shape} characters, but {form.title} has {lengths}.")
-    return PoetgenError(f"No form begins with lines of {shape} characters. Count the blanks, or give --form.")
+        return PoetgenError(
+            _(
+                "The template's lines have {shape} characters, but {form} has {lengths}.",
+                shape=shape,
+                form=form.title,
+                lengths=lengths,
+            )
+        )
+    return PoetgenError(
+        _("No form begins with lines of {shape} characters. Count the blanks, or give --form.", shape=shape)
+    )
 
 
 def read_template(typed: str, form: Form) -> dict[int, str]:

@@ -4,10 +4,11 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import NamedTuple
 
+from poetgen.language import _
 from poetgen.text.verse import GAP
 from poetgen.verse.form import Form
 
-TONE_NAMES = {"P": "level (平)", "Z": "oblique (仄)"}
+TONE_NAMES = {"P": _("level (平)"), "Z": _("oblique (仄)")}
 WHOLE_POEM = ("古体", "未知", "折腰体")  # the findings that have no one place
 
 
@@ -19,8 +20,14 @@ class Finding(NamedTuple):
 
     def __str__(self) -> str:
         if self.rule in WHOLE_POEM:
-            return f"{self.rule} {self.message}"
-        return f"{self.rule} line {self.line}, character {self.position}: {self.message}"
+            return _("{rule} {message}", rule=self.rule, message=self.message)
+        return _(
+            "{rule} line {line}, character {position}: {message}",
+            rule=self.rule,
+            line=self.line,
+            position=self.position,
+            message=self.message,
+        )
 
 
 @dataclass
@@ -87,14 +94,25 @@ class Verdict:
         for index, (wanted, (used, listed)) in enumerate(zip(pattern, self.tones[line], strict=True)):
             character = self.lines[line][index]
             if character == GAP:
-                message = "This character is missing, so the verdict rests on the others."
+                message = _("This character is missing, so the verdict rests on the others.")
                 self.notes.append(Finding("缺字", line + 1, index + 1, message))
             elif not listed:
-                message = f"{character} is not in {self.book}, and passes in any tone."
+                message = _(
+                    "{character} is not in {book}, and passes in any tone.", character=character, book=self.book
+                )
                 self.notes.append(Finding("未收", line + 1, index + 1, message))
             elif wanted != "." and wanted not in listed and not named:
-                message = f"{character} is {TONE_NAMES[listed]}; use a character that is {TONE_NAMES[wanted]}."
+                message = _(
+                    "{character} is {tone}; use a character that is {wanted}.",
+                    character=character,
+                    tone=TONE_NAMES[listed],
+                    wanted=TONE_NAMES[wanted],
+                )
                 self.faults.append(Finding("平仄", line + 1, index + 1, message))
             elif wanted in listed and used and wanted not in used:
-                message = f"{character} passes only as {TONE_NAMES[wanted]}, a reading that is rare here."
+                message = _(
+                    "{character} passes only as {wanted}, a reading that is rare here.",
+                    character=character,
+                    wanted=TONE_NAMES[wanted],
+                )
                 self.notes.append(Finding("罕读", line + 1, index + 1, message))

@@ -9,6 +9,7 @@ from poetgen.corpus.plain.division import Division, Part, divide
 from poetgen.corpus.plain.headings import Heading, read_heading
 from poetgen.corpus.plain.pieces import Piece, read_pieces
 from poetgen.corpus.plain.rows import read_rows
+from poetgen.language import _
 
 
 def read_plain(text: str, name: str, remarks: list[Remark], surely_verse: bool = True) -> Iterator[Entry]:
@@ -46,7 +47,7 @@ def read_plain(text: str, name: str, remarks: list[Remark], surely_verse: bool =
     found = [(run[0], _skip([pieces[index] for index in run], name)) for run in _runs(sorted(skipped))]
     for start, end in rivals:
         source = source_of(name, pieces[start].row.number, pieces[end - 1].row.last)
-        reason = "These rows divide into poems in two ways. If this one is wrong, put a title above each poem."
+        reason = _("These rows divide into poems in two ways. If this one is wrong, put a title above each poem.")
         found.append((start, Remark(source, reason)))
     remarks.extend(remark for _, remark in sorted(found))
 
@@ -79,11 +80,11 @@ def _entry(verse: list[Piece], headings: list[Piece], heading: Heading, name: st
 
 
 def _runs(indices: list[int]) -> Iterator[list[int]]:
-    for _, run in groupby(enumerate(indices), key=lambda pair: pair[1] - pair[0]):
+    for __, run in groupby(enumerate(indices), key=lambda pair: pair[1] - pair[0]):
         yield [index for _, index in run]
 
 
 def _skip(pieces: list[Piece], name: str) -> Remark:
     source = source_of(name, pieces[0].row.number, pieces[-1].row.last)
     text = "\n".join(piece.aside + piece.text for piece in pieces)
-    return Remark(source, "Skipped as a preface, a note or a heading:", text)
+    return Remark(source, _("Skipped as a preface, a note or a heading:"), text)
