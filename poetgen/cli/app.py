@@ -43,7 +43,8 @@ def build_app(arguments: Sequence[str] = ()) -> typer.Typer:
 def _choose_language(arguments: list[str]) -> list[str]:
     """Returns the other arguments. --lang may stand anywhere, and must be known before any help or usage error."""
     set_language(system_language())
-    others, words = [], iter(arguments)
+    others: list[str] = []
+    words = iter(arguments)
     for word in words:
         if word == "--":
             return [*others, word, *words]

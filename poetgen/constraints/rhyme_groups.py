@@ -35,7 +35,7 @@ def rhyme_groups(
 def rhymes_agree(spec: Spec, lattice: Lattice, fixed: Mapping[int, str]) -> bool:
     """Whether the characters that `fixed` adds to the user's own keep the rhyme, and repeat none."""
     try:
-        for slots, __, __ in _groups(spec, lattice, fixed):
+        for slots, *_rest in _groups(spec, lattice, fixed):
             rhymes = [fixed[at] for at in slots if at in fixed]
             if any(rhymes.count(fixed[at]) > 1 for at in slots if at in fixed and at not in spec.fixed):
                 return False
