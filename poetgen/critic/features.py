@@ -46,5 +46,6 @@ def _of_poem(poem: CleanPoem, titled: Reading, bare: Reading) -> Floats:
         by_line = np.add.reduceat(costs, ends + 1 - lengths) / lengths
         figures += [costs.mean(), costs.std(), costs.max(), np.maximum(costs - 5, 0).mean(), costs[closing].mean()]
         figures += [by_line[0], by_line[-1], by_line.max(), by_line.min(), costs[ends].mean(), costs[ends].max()]
-    states = np.hstack([titled.middle / np.linalg.norm(titled.middle, axis=1, keepdims=True), titled.last])
-    return np.concatenate([figures, states.mean(0), states[ends].mean(0), states[closing].mean(0)])
+    middle = titled.middle / np.linalg.norm(titled.middle, axis=1, keepdims=True)
+    means = [titled.last.mean(0), titled.last[ends].mean(0), middle.mean(0), middle[closing].mean(0)]
+    return np.concatenate([figures, *means])
