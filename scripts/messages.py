@@ -15,6 +15,7 @@ import typer
 from poetgen.cli.app import build_app
 from poetgen.language import CATALOGUE
 from poetgen.render.page import page_labels
+from poetgen.scorers.base import Scorer
 from poetgen.strategies import strategies
 
 ROOT = Path(__file__).parent.parent
@@ -37,7 +38,7 @@ def _descriptions(command: Any) -> Iterator[str]:
 
 
 def messages() -> dict[str, str]:
-    """Each message, and where it first appears. Commands' and strategies' docstrings need no mark."""
+    """Each message, and where it first appears. Docstrings that are shown, and scorers' names, need no mark."""
     found: dict[str, str] = {}
     for path, tree in modules():
         for call in sorted(filter(is_marked, ast.walk(tree)), key=lambda call: (call.lineno, call.col_offset)):
@@ -47,6 +48,9 @@ def messages() -> dict[str, str]:
         found.setdefault(text, "poetgen/cli")
     for strategy in strategies().values():
         found.setdefault(strategy.explanation(), "poetgen/strategies")
+    for scorer in Scorer.__subclasses__():
+        if scorer.__module__.startswith("poetgen."):
+            found.setdefault(scorer.name, "poetgen/scorers")
     for text in page_labels():
         found.setdefault(text, "poetgen/render/trace.js")
     return found

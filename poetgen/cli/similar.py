@@ -6,6 +6,7 @@ import typer
 
 from poetgen.cli import terminal
 from poetgen.cli.options import Json
+from poetgen.language import _
 
 if TYPE_CHECKING:
     from poetgen.corpus.fame import RealPoem
@@ -17,8 +18,8 @@ _LONGEST_POEM_SHOWN = 140  # characters, with their marks
 
 
 def similar(
-    text: Annotated[list[str], typer.Argument(metavar="TEXT", help="A line, part of one, or a poem.")],
-    count: Annotated[int, typer.Option("-n", min=1, max=100, help="Lines or poems to show.")] = 5,
+    text: Annotated[list[str], typer.Argument(metavar="TEXT", help=_("A line, part of one, or a poem."))],
+    count: Annotated[int, typer.Option("-n", min=1, max=100, help=_("Lines or poems to show."))] = 5,
     as_json: Json = False,
 ) -> None:
     """The nearest real lines and poems, with their authors and titles. Exits 1 if none is near."""
@@ -33,7 +34,7 @@ def similar(
     else:
         _emit_text(lines, poems)
     if not any(lines.values()):
-        terminal.say("No line of the corpus is near that.")
+        terminal.say(_("No line of the corpus is near that."))
         raise typer.Exit(1)
 
 
@@ -42,7 +43,7 @@ def prepare_library() -> None:
     from poetgen.corpus.library import library_path, make_library
 
     if not library_path().is_file():
-        terminal.say("Indexing the corpus of real poems. This happens once, and takes a few minutes.")
+        terminal.say(_("Indexing the corpus of real poems. This happens once, and takes a few minutes."))
         with terminal.progress() as report:
             make_library(report)
 
@@ -73,7 +74,7 @@ def _emit_text(lines: dict[str, list["LineMatch"]], poems: list["PoemMatch"]) ->
         text = poem.text if len(poem.text) <= _LONGEST_POEM_SHOWN else poem.text[:_LONGEST_POEM_SHOWN] + "…"
         terminal.emit(f"{likeness:4.0%}  {_credit(poem)}\n      {text}")
     if poems:
-        terminal.emit("\nThe nearest to each line:")
+        terminal.emit(_("\nThe nearest to each line:"))
     for query, matches in lines.items():
         for line, likeness in matches:
             found = f"{query} → {line.text}" if poems else _sentence(line)

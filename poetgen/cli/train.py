@@ -14,6 +14,7 @@ from poetgen.cli import terminal
 from poetgen.cli.options import Encoding, Label
 from poetgen.errors import PoetgenError
 from poetgen.files import claimed_folder, locked_folder
+from poetgen.language import _
 from poetgen.paths import model_folder
 
 if TYPE_CHECKING:
@@ -28,41 +29,44 @@ _LEARNED = 0.99  # of the perplexity before
 
 def train(
     corpus: Annotated[
-        list[Path] | None, typer.Argument(help="Files or folders of poems. Default: Tang to Qing poetry, downloaded.")
+        list[Path] | None,
+        typer.Argument(help=_("Files or folders of poems. Default: Tang to Qing poetry, downloaded.")),
     ] = None,
     preset: Annotated[
         str | None,
-        typer.Option(help="smoke (1 minute), default (15), shipped, finetune, parallel, or a YAML file."),
+        typer.Option(help=_("smoke (1 minute), default (15), shipped, finetune, parallel, or a YAML file.")),
     ] = None,
-    minutes: Annotated[float | None, typer.Option(help="A time budget, which the schedule fits.")] = None,
-    steps: Annotated[int | None, typer.Option(help="A number of steps in its place: reproducible.")] = None,
+    minutes: Annotated[float | None, typer.Option(help=_("A time budget, which the schedule fits."))] = None,
+    steps: Annotated[int | None, typer.Option(help=_("A number of steps in its place: reproducible."))] = None,
     out: Annotated[
-        Path | None, typer.Option("--out", "--output", "-o", help="A new folder. Default: the next runs/N.")
+        Path | None, typer.Option("--out", "--output", "-o", help=_("A new folder. Default: the next runs/N."))
     ] = None,
-    init: Annotated[str | None, typer.Option(help="Fine-tune this model: a folder, or default.")] = None,
-    resume: Annotated[Path | None, typer.Option(help="Continue the run in this folder.")] = None,
+    init: Annotated[str | None, typer.Option(help=_("Fine-tune this model: a folder, or default."))] = None,
+    resume: Annotated[Path | None, typer.Option(help=_("Continue the run in this folder."))] = None,
     label: Label = None,
     encoding: Encoding = None,
-    seed: Annotated[int | None, typer.Option(help="Seeds the weights and the order. Default: 0.")] = None,
-    device: Annotated[str, typer.Option(help="auto, cpu, cuda or mps.")] = "auto",
+    seed: Annotated[int | None, typer.Option(help=_("Seeds the weights and the order. Default: 0."))] = None,
+    device: Annotated[str, typer.Option(help=_("auto, cpu, cuda or mps."))] = "auto",
 ) -> None:
     """Train a model, on the default corpus if none is given."""
     from poetgen.training.preset import load_preset
 
     if minutes is not None and steps is not None:
-        raise PoetgenError("--minutes and --steps both set the run's length. Give one.")
+        raise PoetgenError(_("--minutes and --steps both set the run's length. Give one."))
     if steps is not None and steps < 1:
-        raise PoetgenError(f"--steps must be 1 or more, not {steps}.")
+        raise PoetgenError(_("--steps must be 1 or more, not {steps}.", steps=steps))
     budget = {"steps": steps} if steps else {"minutes": minutes, "steps": 0} if minutes is not None else {}
     if resume:
         fixed = {"--preset": preset, "--init": init, "--label": label, "--seed": seed}
         fixed["--out"] = None if out in (None, resume) else str(out)
         if given := [name for name, value in fixed.items() if value is not None]:
-            raise PoetgenError(f"--resume continues a run with its own settings and folder. Remove {given[0]}.")
+            raise PoetgenError(
+                _("--resume continues a run with its own settings and folder. Remove {given}.", given=given[0])
+            )
     else:
         settings = replace(load_preset(preset or ("finetune" if init else "default")), **budget)
         if settings.added_layers and not init:
-            raise PoetgenError("This preset adds layers to a trained model. Name that model with --init.")
+            raise PoetgenError(_("This preset adds layers to a trained model. Name that model with --init."))
 
     from poetgen.engines.torch_folder import load_model
     from poetgen.training.checkpoint import Source, load_checkpoint
@@ -110,35 +114,45 @@ def _train(run: "Run", device: "torch.device", first: bool) -> None:
 
     state, folder = run.state, terminal.quoted(str(run.folder))
     size = sum(weight.numel() for weight in run.model.parameters()) / 1e6
-    terminal.say(f"Training {size:.1f} million parameters on {device}, in {folder}.")
+    terminal.say(
+        _("Training {size:.1f} million parameters on {device}, in {folder}.", size=size, device=device, folder=folder)
+    )
     trainer = Trainer(run)
     if state.preset.compile and not trainer.compiled:
-        terminal.say("There is no C++ compiler, so the run goes without `compile`, and is slower.")
+        terminal.say(_("There is no C++ compiler, so the run goes without `compile`, and is slower."))
     with _stop_on_signal() as stop, terminal.progress() as show:
         for report in trainer.steps(stop.is_set):
             left = state.seconds * (1 - report.progress) / report.progress
-            status = f"step {state.step}  loss {report.loss:.2f}  {left // 60:.0f}:{int(left % 60):02d} left"
+            clock = f"{left // 60:.0f}:{int(left % 60):02d}"
+            status = _("step {step}  loss {loss:.2f}  {clock} left", step=state.step, loss=report.loss, clock=clock)
             show(status, report.progress, 1)
             if report.perplexity and first:
-                terminal.say(f"{report.progress:4.0%}  {status}  validation perplexity {report.perplexity:.1f}")
+                terminal.say(
+                    _(
+                        "{progress:4.0%}  {status}  validation perplexity {perplexity:.1f}",
+                        progress=report.progress,
+                        status=status,
+                        perplexity=report.perplexity,
+                    )
+                )
                 terminal.say(f"      {_sample(run)}")
     if not first:
         return
     terminal.messages().print(loss_curve(state.metrics))
     if not state.finished:
-        terminal.say("Stopped and saved. To go on:")
+        terminal.say(_("Stopped and saved. To go on:"))
         terminal.emit(f"poetgen train --resume {folder}")
         return
     if state.progress < 1:
-        terminal.say("Stopped early: the model had begun to overfit. The best one is kept.")
+        terminal.say(_("Stopped early: the model had begun to overfit. The best one is kept."))
     before, after = state.first_perplexity, state.best_perplexity or 0.0
     if before is None:
-        terminal.say(f"Best validation perplexity {after:.1f}.")
+        terminal.say(_("Best validation perplexity {after:.1f}.", after=after))
     else:
-        terminal.say(f"Validation perplexity {before:.1f} before, and {after:.1f} after.")
+        terminal.say(_("Validation perplexity {before:.1f} before, and {after:.1f} after.", before=before, after=after))
         if after > _LEARNED * before:
-            terminal.say("The model has learned next to nothing from these poems. Give it more, or newer ones.")
-    terminal.say("To write with this model:")
+            terminal.say(_("The model has learned next to nothing from these poems. Give it more, or newer ones."))
+    terminal.say(_("To write with this model:"))
     terminal.emit(
         f"poetgen generate {'--model' if run.model.causal else '--strategy mask-predict --parallel-model'} {folder}"
     )
@@ -161,7 +175,9 @@ def _sample(run: "Run") -> str:
 def _stop_on_signal() -> Iterator[Event]:
     """Ctrl-C and SIGTERM let the step end, so that the checkpoint is of a whole step."""
     stop = Event()
-    previous = {number: signal.signal(number, lambda *_: stop.set()) for number in (signal.SIGINT, signal.SIGTERM)}
+    previous = {
+        number: signal.signal(number, lambda *details: stop.set()) for number in (signal.SIGINT, signal.SIGTERM)
+    }
     try:
         yield stop
     finally:

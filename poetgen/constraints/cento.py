@@ -13,6 +13,7 @@ from poetgen.constraints.cento_pool import fitting_lines
 from poetgen.corpus.library import RealLine, open_library
 from poetgen.engines.interface import Ints, Mask
 from poetgen.errors import ConflictError
+from poetgen.language import _
 from poetgen.parts import register
 from poetgen.spec import Spec
 
@@ -26,7 +27,7 @@ class RealLines:
     """A trie over the lines that can come next. A line is offered only with a whole poem that it leads to, so the
     search cannot be stranded. That is why this one mask stands in for those of tone, rhyme, repeats and keywords."""
 
-    name = "real line"
+    name = _("real line")
 
     def __init__(self, planner: Planner, alphabet: Alphabet) -> None:
         self.planner, self.size = planner, alphabet.size
@@ -79,19 +80,28 @@ def _conflict(spec: Spec, planner: Planner) -> ConflictError:
     length = spec.form.lengths[0]
     for word in spec.keywords:
         if not any(word in line.text for line in planner.lines):
-            return ConflictError(f"No real line of {length} characters has {word}. For a subject, use --about.")
+            return ConflictError(
+                _(
+                    "No real line of {length} characters has {word}. For a subject, use --about.",
+                    length=length,
+                    word=word,
+                )
+            )
     for number in range(len(spec.form.lengths)):
         if not planner.with_given(number):
             return ConflictError(
-                f"No real line has your characters for line {number + 1}. `poetgen similar` finds the nearest."
+                _(
+                    "No real line has your characters for line {line}. `poetgen similar` finds the nearest.",
+                    line=number + 1,
+                )
             )
-    return ConflictError("The real lines that fit make no regular poem. Ask for less, or use --rules standard.")
+    return ConflictError(_("The real lines that fit make no regular poem. Ask for less, or use --rules standard."))
 
 
 @register
 @dataclass(frozen=True)
 class Cento(ConstraintFactory):
-    name = "real lines"
+    name = _("real lines")
 
     def build(self, spec: Spec, alphabet: Alphabet) -> RealLines | None:
         if not spec.form.real_lines:

@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 from poetgen.corpus.fame import RealPoem, read_real_poems
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.paths import cache_dir
 from poetgen.text.script import HAN_RUN
 
@@ -102,7 +103,9 @@ def open_library() -> Iterator[Library]:
         with closing(sqlite3.connect(f"{path.resolve().as_uri()}?mode=ro", uri=True)) as connection:
             yield Library(connection)
     except sqlite3.DatabaseError as error:
-        raise PoetgenError(f"Cannot read {path}: {error}. Delete it, and it will be made again.") from error
+        raise PoetgenError(
+            _("Cannot read {path}: {error}. Delete it, and it will be made again.", path=path, error=error)
+        ) from error
 
 
 def make_library(report: "Report" = lambda *_: None) -> None:
@@ -115,7 +118,7 @@ def make_library(report: "Report" = lambda *_: None) -> None:
     from poetgen.corpus.download import CHINESE_POETRY, POETRY_SOURCE, fetch
 
     files = [*fetch(report, CHINESE_POETRY), *fetch(report, POETRY_SOURCE)]
-    report("Waiting for another process to index the corpus", 0, None)
+    report(_("Waiting for another process to index the corpus"), 0, None)
     with filelock.FileLock(path.with_name(f".{path.name}.lock")):
         if not path.is_file():
             write_library(path, files, report)
@@ -125,7 +128,7 @@ def write_library(path: Path, files: Sequence[Path], report: "Report" = lambda *
     """The file appears only when it is whole."""
     poems: list[RealPoem] = []
     for done, file in enumerate(files):
-        report("Reading the corpus", done, len(files))
+        report(_("Reading the corpus"), done, len(files))
         poems += read_real_poems(file)
     poems.sort(key=lambda poem: -poem.fame)
     unique: dict[str, RealPoem] = {}
@@ -139,14 +142,14 @@ def write_library(path: Path, files: Sequence[Path], report: "Report" = lambda *
             _fill(connection, list(unique.values()), report)
         partial.replace(path)
     except sqlite3.OperationalError as error:
-        raise PoetgenError(f"Cannot write the index {path}: {error}.") from error
+        raise PoetgenError(_("Cannot write the index {path}: {error}.", path=path, error=error)) from error
     finally:
         partial.unlink(missing_ok=True)
 
 
 def _fill(connection: sqlite3.Connection, poems: list[RealPoem], report: "Report") -> None:
     for start in range(0, len(poems), _POEMS_AT_ONCE):
-        report("Indexing the corpus", start, len(poems))
+        report(_("Indexing the corpus"), start, len(poems))
         batch = list(enumerate(poems[start : start + _POEMS_AT_ONCE], start))
         connection.executemany("INSERT INTO poems VALUES (?, ?, ?, ?, ?, ?)", ((n, *poem) for n, poem in batch))
         titles = ((number, " ".join(map(_tokens, HAN_RUN.findall(poem.title)))) for number, poem in batch)

@@ -10,6 +10,7 @@ from poetgen.corpus.records import CleanPoem
 from poetgen.critic.features import features
 from poetgen.engines.checksums import load_tensors, save_tensors
 from poetgen.engines.interface import Engine, Floats
+from poetgen.language import _
 
 CRITIC_FILE = "critic.safetensors"
 
@@ -32,5 +33,5 @@ def critic_of(engine: Engine) -> Critic | None:
     """None unless `poetgen learn-critic` has fitted one to this model."""
     if engine.vocabulary is None or engine.folder is None or not (path := engine.folder / CRITIC_FILE).is_file():
         return None
-    tensors, _ = load_tensors(path, "Delete it, and fit another with `poetgen learn-critic`.")
+    tensors = load_tensors(path, _("Delete it, and fit another with `poetgen learn-critic`."))[0]
     return Critic(tensors["weights"], float(tensors["bias"][0]))

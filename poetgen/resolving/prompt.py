@@ -5,6 +5,7 @@ import difflib
 from poetgen.corpus.keywords import MAX_KEYWORDS
 from poetgen.engines.prompt import Prompt
 from poetgen.errors import PoetgenError
+from poetgen.language import _, sentences
 from poetgen.spec import Spec
 from poetgen.text.script import simplify
 from poetgen.text.verse import tidy
@@ -19,8 +20,10 @@ def find_style(style: str, styles: list[str]) -> str:
         name for name in styles if name == plain.rstrip("代朝诗")
     ]
     if plain and not matches:
-        close = "".join(f" Did you mean {name}?" for name in difflib.get_close_matches(plain, styles, 1, 0.5))
-        raise PoetgenError(f"This model has no style {style}.{close} `poetgen styles` lists them.")
+        close = [_("Did you mean {name}?", name=name) for name in difflib.get_close_matches(plain, styles, 1, 0.5)]
+        raise PoetgenError(
+            sentences([_("This model has no style {style}.", style=style), *close, _("`poetgen styles` lists them.")])
+        )
     return matches[0] if plain else ""
 
 

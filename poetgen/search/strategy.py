@@ -12,6 +12,7 @@ from poetgen.constraints.base import Constraint
 from poetgen.engines.interface import Engine, Floats, Mask, Precision
 from poetgen.engines.prompt import Prompt
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.parts import Part
 from poetgen.search.steps import Beam, Candidate, Choice, Ending
 from poetgen.spec import Spec
@@ -28,7 +29,7 @@ class Column(NamedTuple):
     decimals: int = 2
 
 
-COST, PENALTY, KEY = Column("cost", "cost", 3), Column("penalty", "penalty"), Column("key", "key", 3)
+COST, PENALTY, KEY = Column("cost", _("cost"), 3), Column("penalty", _("penalty")), Column("key", _("key"), 3)
 
 
 @dataclass(frozen=True)
@@ -73,7 +74,14 @@ class Strategy(Part, ABC):
     def check_size(self, form: Form) -> None:
         if self.width * form.size > self.max_cells:
             most = self.max_cells // form.size
-            raise PoetgenError(f"For {form.name} under {self.name}, --beam-size can be at most {most:,}.")
+            raise PoetgenError(
+                _(
+                    "For {form} under {name}, --beam-size can be at most {most:,}.",
+                    form=form.name,
+                    name=self.name,
+                    most=most,
+                )
+            )
 
     def searches(self, poems: int) -> list[int]:
         """The width of each search that it runs for this many poems."""
@@ -102,12 +110,19 @@ class Strategy(Part, ABC):
     def shortfall(self, found: int, wanted: int, candidates: list[Candidate]) -> str:
         """Why there are fewer poems than were asked for. The candidates are the last search's."""
         if self.redraws:
-            return f"Only {found} of {wanted} poems: further draws repeated these."
+            return _("Only {found} of {wanted} poems: further draws repeated these.", found=found, wanted=wanted)
         if not hasattr(self, "beam_size"):
-            return f"Only {found} of {wanted} poems: {self.name} has no more results."
+            return _(
+                "Only {found} of {wanted} poems: {name} has no more results.",
+                found=found,
+                wanted=wanted,
+                name=self.name,
+            )
         if found == self.width:
-            return f"Only {found} of {wanted} poems: the beam holds {found}; raise --beam-size."
-        return f"Only {found} of {wanted} poems: the rules left the beam no more."
+            return _(
+                "Only {found} of {wanted} poems: the beam holds {found}; raise --beam-size.", found=found, wanted=wanted
+            )
+        return _("Only {found} of {wanted} poems: the rules left the beam no more.", found=found, wanted=wanted)
 
 
 @dataclass(eq=False)

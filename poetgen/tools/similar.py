@@ -10,6 +10,7 @@ from typing import NamedTuple
 from poetgen.corpus.fame import RealPoem
 from poetgen.corpus.library import Library, RealLine, open_library, pairs, poem_of
 from poetgen.errors import PoetgenError
+from poetgen.language import _, sentences
 from poetgen.text.script import HAN_RUN, simplify_verse
 from poetgen.text.verse import tidy
 from poetgen.verse.form import MAX_CHARACTERS
@@ -41,9 +42,9 @@ class PoemMatch(NamedTuple):
 def query_lines(text: str) -> list[str]:
     """Simplified. Text without marks is cut into sevens or fives, if it can be."""
     if len(text) > 10 * MAX_CHARACTERS or sum(map(len, runs := HAN_RUN.findall(tidy(text)))) > MAX_CHARACTERS:
-        raise PoetgenError(f"The text is too long; the limit is {MAX_CHARACTERS} characters.")
+        raise PoetgenError(_("The text is too long; the limit is {limit} characters.", limit=MAX_CHARACTERS))
     if not runs:
-        raise PoetgenError("Give a line or a poem in Chinese characters, as in `poetgen similar 床前明月光`.")
+        raise PoetgenError(_("Give a line or a poem in Chinese characters, as in `poetgen similar 床前明月光`."))
     if all(len(run) == 1 for run in runs):  # typed with a space after each character
         runs = ["".join(runs)]
     lines = []
@@ -127,12 +128,25 @@ def judge_sources(verdict: Verdict) -> None:
             matches = nearest_lines(library, text, 0.5) if HAN_RUN.fullmatch(text) else []
             exact = sorted((line for line, _ in matches if line.text == text), key=lambda line: line.number)
             if not exact:
-                message = "The corpus has no such line."
+                message = _("The corpus has no such line.")
                 if matches and matches[0].likeness > 0.5:
-                    message += f" The nearest is {matches[0].line.text}, from {matches[0].line.poem.source}."
+                    message = sentences(
+                        [
+                            message,
+                            _(
+                                "The nearest is {text}, from {source}.",
+                                text=matches[0].line.text,
+                                source=matches[0].line.poem.source,
+                            ),
+                        ]
+                    )
                 verdict.faults.append(Finding("集句", number, 1, message))
             elif exact[0].number in taken:
-                message = f"It is from {exact[0].poem.source}, as line {taken[exact[0].number]} is. Use another poem."
+                message = _(
+                    "It is from {source}, as line {taken} is. Use another poem.",
+                    source=exact[0].poem.source,
+                    taken=taken[exact[0].number],
+                )
                 verdict.faults.append(Finding("集句", number, 1, message))
             else:
                 taken[exact[0].number] = number

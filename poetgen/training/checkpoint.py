@@ -14,6 +14,7 @@ from poetgen.engines.folder import CHECKPOINT, FORMAT_VERSION, check_version, is
 from poetgen.engines.shape import NORM_EPS, ROPE_THETA
 from poetgen.errors import PoetgenError
 from poetgen.files import write_atomically
+from poetgen.language import _
 from poetgen.training.batches import Cursor
 from poetgen.training.preset import Preset
 
@@ -64,7 +65,14 @@ def save_checkpoint(folder: Path, state: RunState, tensors: dict[str, Tensor]) -
 def load_checkpoint(folder: Path) -> tuple[RunState, dict[str, Tensor]]:
     path = folder / CHECKPOINT
     if not path.is_file():
-        raise PoetgenError(f"{folder} has no {CHECKPOINT} to resume. {_advice(folder)}")
+        raise PoetgenError(
+            _(
+                "{folder} has no {checkpoint} to resume. {advice}",
+                folder=folder,
+                checkpoint=CHECKPOINT,
+                advice=_advice(folder),
+            )
+        )
     try:
         data = path.read_bytes()
         verify(data)
@@ -73,7 +81,9 @@ def load_checkpoint(folder: Path) -> tuple[RunState, dict[str, Tensor]]:
         version, state = int(metadata["format_version"]), json.loads(metadata["state"])
         tensors = safetensors.torch.load(data)
     except (SafetensorError, KeyError, TypeError, ValueError) as error:
-        raise PoetgenError(f"{path} is damaged ({error}). {_advice(folder)}") from error
+        raise PoetgenError(
+            _("{path} is damaged ({error}). {advice}", path=path, error=error, advice=_advice(folder))
+        ) from error
     check_version(version, path)
     if "later_dynasties" not in state["source"]:  # format 1
         state["fingerprint"], state["source"]["later_dynasties"] = "", False
@@ -83,5 +93,5 @@ def load_checkpoint(folder: Path) -> tuple[RunState, dict[str, Tensor]]:
 
 def _advice(folder: Path) -> str:
     if is_whole(folder):
-        return f"To train on from its model, use --init {folder}."
-    return "It holds no whole model either, so start a new run."
+        return _("To train on from its model, use --init {folder}.", folder=folder)
+    return _("It holds no whole model either, so start a new run.")

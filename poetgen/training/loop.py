@@ -21,6 +21,7 @@ from poetgen.engines.scoring import perplexity, score_poems
 from poetgen.engines.torch_batch import Batch
 from poetgen.engines.torch_engine import TorchEngine
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.training.batches import BatchStream
 from poetgen.training.objective import SampledSoftmax, token_frequencies
 from poetgen.training.run import Run
@@ -119,8 +120,12 @@ class Trainer:
         largest = torch.stack([weight.detach().abs().max() for weight in model.parameters()]).max()
         if not (math.isfinite(total) and largest < torch.finfo(torch.float16).max):
             raise PoetgenError(
-                f"Training diverged (NaN) at step {state.step + 1}. The last good checkpoint is kept in "
-                f"{self.run.folder}; try a preset with lower learning rates."
+                _(
+                    "Training diverged (NaN) at step {step}. The last good checkpoint is kept in {folder}; try a "
+                    "preset with lower learning rates.",
+                    step=state.step + 1,
+                    folder=self.run.folder,
+                )
             )
         state.step += 1
         state.tokens += sum(len(tokens) - 1 for rows in drawn for tokens, _ in rows)

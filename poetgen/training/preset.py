@@ -5,6 +5,7 @@ from dataclasses import dataclass, fields
 from pathlib import Path
 
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.paths import DATA
 from poetgen.text.reading import read_yaml
 
@@ -71,15 +72,26 @@ class Preset:
         for field in fields(self):
             name, value = field.name, getattr(self, field.name)
             if type(value) not in {bool: (bool,), int: (int,), float: (int, float)}[type(field.default)]:
-                raise PoetgenError(f"{name} must be a {type(field.default).__name__}, not {value!r}.")
+                raise PoetgenError(
+                    _(
+                        "{name} must be a {kind}, not {value!r}.",
+                        name=name,
+                        kind=type(field.default).__name__,
+                        value=value,
+                    )
+                )
             if field.type is bool:
                 continue
             if not math.isfinite(value) or value < 0 or (value == 0 and name not in _MAY_BE_ZERO):
-                raise PoetgenError(f"{name} must be a positive number, not {value}.")
+                raise PoetgenError(_("{name} must be a positive number, not {value}.", name=name, value=value))
             if value > _MOST.get(name, math.inf):
-                raise PoetgenError(f"{name} must be at most {_MOST[name]}, not {value}.")
+                raise PoetgenError(
+                    _("{name} must be at most {limit}, not {value}.", name=name, limit=_MOST[name], value=value)
+                )
         if self.width % (2 * self.heads):
-            raise PoetgenError(f"width ({self.width}) must be a multiple of twice heads ({self.heads}).")
+            raise PoetgenError(
+                _("width ({width}) must be a multiple of twice heads ({heads}).", width=self.width, heads=self.heads)
+            )
 
 
 def preset_names() -> list[str]:
@@ -89,15 +101,28 @@ def preset_names() -> list[str]:
 def load_preset(name: str) -> Preset:
     path = _PRESETS / f"{name}.yaml" if name in preset_names() else Path(name)
     if not path.is_file():
-        raise PoetgenError(f"There is no preset {name}. Give a YAML file, or one of: {', '.join(preset_names())}.")
+        raise PoetgenError(
+            _(
+                "There is no preset {name}. Give a YAML file, or one of: {names}.",
+                name=name,
+                names=", ".join(preset_names()),
+            )
+        )
     settings = read_yaml(path)
     known = [field.name for field in fields(Preset)]
     if unknown := [str(key) for key in settings if key not in known]:
-        raise PoetgenError(f"{path} has an unknown setting, {unknown[0]}. The settings are: {', '.join(known)}.")
+        raise PoetgenError(
+            _(
+                "{path} has an unknown setting, {unknown}. The settings are: {names}.",
+                path=path,
+                unknown=unknown[0],
+                names=", ".join(known),
+            )
+        )
     for key, value in settings.items():
         if isinstance(value, str) and "e-" in value.lower() and value.lower().replace("e-", "").isdigit():
             settings[key] = float(value)  # YAML 1.1 reads 1e-3 as text
     try:
         return Preset(**settings)
     except PoetgenError as error:
-        raise PoetgenError(f"{path}: {error}") from error
+        raise PoetgenError(_("{source}: {message}", source=path, message=error)) from error

@@ -19,6 +19,7 @@ from poetgen.engines.transformer import Transformer
 from poetgen.engines.vocabulary import MASK, Vocabulary, latent_token, style_token
 from poetgen.errors import PoetgenError
 from poetgen.files import write_atomically
+from poetgen.language import _
 from poetgen.training.checkpoint import RunState, Source, save_checkpoint
 from poetgen.training.examples import characters_and_styles
 from poetgen.training.inheriting import inherit
@@ -56,7 +57,10 @@ class Run:
     ) -> "Run":
         if len(corpus.poems) < 2:
             raise PoetgenError(
-                f"Training needs at least 2 poems, and {len(corpus.poems)} were kept. `poetgen data inspect` says why."
+                _(
+                    "Training needs at least 2 poems, and {count} were kept. `poetgen data inspect` says why.",
+                    count=len(corpus.poems),
+                )
             )
         characters, styles = characters_and_styles(corpus)
         if preset.written_weight:
@@ -92,8 +96,11 @@ class Run:
             state.fingerprint = corpus.fingerprint
         if corpus.fingerprint != state.fingerprint:
             raise PoetgenError(
-                f"Cannot resume {folder}: the corpus has changed since the run began, so its vocabulary and split no "
-                f"longer hold. Restore the files, or start a new run with --init {folder}."
+                _(
+                    "Cannot resume {folder}: the corpus has changed since the run began, so its vocabulary and split "
+                    "no longer hold. Restore the files, or start a new run with --init {folder}.",
+                    folder=folder,
+                )
             )
         run = cls(folder, corpus, state, device)
         for name, tensor in run._tensors().items():
@@ -116,10 +123,10 @@ class Run:
                 load_lines(self.folder)
             except PoetgenError:
                 self._save_lines(None)
-                notes.append("The index of lines was damaged. It is rebuilt, from this run's own corpus alone.")
+                notes.append(_("The index of lines was damaged. It is rebuilt, from this run's own corpus alone."))
         if not is_whole(self.folder):
             self.export()
-            notes.append("The model was damaged. It is rebuilt from the checkpoint's weights, which are the latest.")
+            notes.append(_("The model was damaged. It is rebuilt from the checkpoint's weights, which are the latest."))
         return notes
 
     def _save_lines(self, base: SavedModel | None) -> None:

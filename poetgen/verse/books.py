@@ -5,6 +5,7 @@ from functools import cache, cached_property
 from typing import NamedTuple
 
 from poetgen.errors import PoetgenError
+from poetgen.language import _
 from poetgen.text.script import simplify
 from poetgen.verse.readings import Sense, prosody_rows, senses
 from poetgen.verse.rules import can_be_word
@@ -46,7 +47,7 @@ class Book:
     def _traditional(self) -> dict[str, list[Reading]]:
         """Only the characters that have fewer readings than their simplified form."""
         table: dict[str, list[Reading]] = {}
-        for rhyme, tone, _, _, traditional in self._rows:
+        for rhyme, tone, __, __, traditional in self._rows:
             for character in traditional:
                 table.setdefault(character, []).append(Reading(rhyme, tone, True))
         return table
@@ -85,7 +86,7 @@ class Book:
     def end_readings(self, line: str, traditional: str = "") -> list[Reading]:
         """The readings of a line's last character that its word does not rule out."""
         readings = self.readings(line[-1], traditional[-1:])
-        before, _ = _neighbours(line, len(line) - 1)
+        before, __ = _neighbours(line, len(line) - 1)
         for sense in self._senses.get(line[-1], ()):
             if sense.is_firm(before, ""):
                 kept = [reading for reading in readings if reading.tone == sense.tone]
@@ -146,9 +147,22 @@ class Book:
         if in_tone:
             return [reading.rhyme for reading in in_tone if reading.used] or [in_tone[0].rhyme]
         if readings or plain in self.classes:
-            wanted = "level (平)" if tone == "P" else "oblique (仄)"
-            raise PoetgenError(f"This form needs a rhyme that is {wanted}, and {name} is not in {self.name}.")
-        raise PoetgenError(f"{name} is neither a class nor a character of {self.name}. Try `poetgen rhymes 东`.")
+            wanted = _("level (平)") if tone == "P" else _("oblique (仄)")
+            raise PoetgenError(
+                _(
+                    "This form needs a rhyme that is {wanted}, and {name} is not in {book}.",
+                    wanted=wanted,
+                    name=name,
+                    book=self.name,
+                )
+            )
+        raise PoetgenError(
+            _(
+                "{name} is neither a class nor a character of {book}. Try `poetgen rhymes 东`.",
+                name=name,
+                book=self.name,
+            )
+        )
 
 
 def _neighbours(line: str, index: int) -> tuple[str, str]:
@@ -167,5 +181,5 @@ def find_book(name: str) -> Book:
     plain = simplify(name.strip()).lower()
     plain = {**_SHORT_NAMES, **{pinyin: book for book, pinyin in BOOKS.items()}}.get(plain, plain)
     if plain not in BOOKS:
-        raise PoetgenError(f"There is no rhyme book {name}. Use one of: {', '.join(BOOKS)}.")
+        raise PoetgenError(_("There is no rhyme book {name}. Use one of: {names}.", name=name, names=", ".join(BOOKS)))
     return _load(plain)
