@@ -17,9 +17,10 @@ from poetgen.critic.fitting import fit, rank_correlation
 from poetgen.critic.negatives import spoiled_pairs
 from poetgen.critic.ratings import Rating, read_ratings
 from poetgen.engines.prompt import interleave
+from poetgen.scorers.formulas import Formulas
 from poetgen.scorers.parallel import Parallel
 from poetgen.scorers.scenery import Scenery
-from poetgen.scorers.subject import Context, Subject
+from poetgen.scorers.subject import Subject
 from poetgen.scorers.wording import Fresh, Natural
 from poetgen.search.steps import Beam
 from poetgen.strategies.guided import Guided
@@ -58,22 +59,17 @@ def test_the_subject_term_favours_what_the_title_makes_likelier(tiny_poet):
     assert gain(Subject(weight=20)) > gain() > gain(Subject(weight=-20))
 
 
-def test_the_context_term_favours_what_the_earlier_lines_make_likelier(tiny_poet):
-    def gain(*scorers):
-        task, tokens = written(tiny_poet, *scorers)
-        line = type(task.prompt)("五绝", (5,), "，")
-        alone = sum(cost(tiny_poet, line, tokens[start : start + 5]) for start in range(0, 20, 5))
-        return alone - cost(tiny_poet, task.prompt, tokens)
-
-    assert gain(Context(weight=20)) > gain() > gain(Context(weight=-20))
+def test_a_formula_is_charged_unless_the_title_has_it(tiny_poet):
+    assert merit(tiny_poet, Formulas(), "不知", "何") < merit(tiny_poet, Formulas(), "不知", "楼") == 0
+    assert merit(tiny_poet, Formulas(), "不知", "何", title="不知何处") == 0
 
 
-def test_a_title_is_not_pasted_in(tiny_poet):
-    def third(pasted):
-        task, tokens = written(tiny_poet, Subject(0.01, pasted), title="秋江夜", rules="none", template="秋江")
-        return task.spell(tokens)[2]
+def test_a_surprising_character_is_charged(tiny_poet):
+    def dearest(*scorers):
+        task, tokens = written(tiny_poet, Subject(weight=20), *scorers)
+        return cost(tiny_poet, task.prompt, tokens)
 
-    assert third(pasted=-100) == "夜" != third(pasted=100)
+    assert dearest(Natural(surprise=20, no_word=0)) < dearest()
 
 
 def test_a_stock_pair_and_a_doubled_character_are_charged(tiny_poet):

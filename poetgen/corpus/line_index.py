@@ -54,7 +54,8 @@ class LineIndex:
 
     @classmethod
     def from_bytes(cls, data: bytes | memoryview) -> "LineIndex":
-        content, layers = np.frombuffer(data, "<u8"), []
+        content = np.frombuffer(data, "<u8")
+        layers: list[Hashes] = []
         while len(content) or not layers:
             if len(content) < 2 or not 0 < content[0] < len(content):
                 raise ValueError(_("the index of lines is cut short"))

@@ -19,7 +19,7 @@ def features(engine: Engine, poems: Sequence[CleanPoem]) -> Floats:
     """[poems, F]"""
     vocabulary, style = engine.vocabulary, PLAIN if PLAIN in engine.styles else ""
     assert vocabulary is not None
-    rows = []
+    rows: list[Floats] = []
     for start in range(0, len(poems), _CHUNK):
         chunk, titled, bare = poems[start : start + _CHUNK], [], []
         for poem in chunk:

@@ -11,7 +11,7 @@ from poetgen.critic.features import FIGURES
 from poetgen.critic.ratings import Rating
 from poetgen.engines.interface import Floats, Ints, Mask
 
-_RIDGE, _RIDGE_OF_FIGURES = 3000.0, 30.0
+_RIDGE, _RIDGE_OF_FIGURES = 5000.0, 100.0
 _BETWEEN_TITLES = 0.5  # readers' scales differ, so a title's mean counts for less than the differences under it
 _SPOILING_COSTS, _SPOILED_WEIGHT = 1.5, 0.3  # in points; against 1 for a rating
 _HELD_OUT = 8  # one title in this many

@@ -26,7 +26,7 @@ def _tables(alphabet: Alphabet) -> tuple[Floats, Floats]:
 class Parallel(Scorer):
     """The log odds that a character answers the one above it, where the form asks for parallel lines."""
 
-    weight: float = 0.5
+    weight: float = 0.4
 
     name = "parallel"
 

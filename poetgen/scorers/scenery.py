@@ -59,7 +59,7 @@ def _clashing_words(scene: Scene) -> list[str]:
 class Scenery(Scorer):
     """A charge for a word whose season, hour or weather clashes with what came before."""
 
-    weight: float = 3.0
+    weight: float = 4.0
 
     name = "scenery"
 

@@ -43,7 +43,7 @@ _pairs = lru_cache(maxsize=4)(_Pairs)
 class Fresh(Scorer):
     """A charge for stock pairs, by the log of how common they are, and for reduplication."""
 
-    weight: float = 0.8
+    weight: float = 0.2
     doubled: float = 1.0
 
     name = "fresh"
@@ -67,8 +67,8 @@ class Fresh(Scorer):
 class Natural(Scorer):
     """A charge for a character that surprises the model, and for a line that ends in no word that poets use."""
 
-    surprise: float = 0.3
-    no_word: float = 1.5
+    surprise: float = 0.4
+    no_word: float = 2.0
 
     name = "natural"
 

@@ -5,16 +5,23 @@ from dataclasses import dataclass
 import numpy as np
 
 from poetgen.engines.interface import Floats, Ints, Mask
+from poetgen.language import _
 from poetgen.parts import register
 from poetgen.scorers.base import Merit, Scorer, chosen_terms
+from poetgen.scorers.leaning import Leaning
 from poetgen.scorers.parallel import Parallel
 from poetgen.scorers.scenery import Scenery
-from poetgen.scorers.subject import Context, Subject
+from poetgen.scorers.subject import Subject
 from poetgen.scorers.wording import Fresh, Natural
 from poetgen.search.families import beam_size_option, temperature_option
 from poetgen.search.selection import gumbel_noise, lowest
 from poetgen.search.steps import Beam, Choice
 from poetgen.search.strategy import COST, KEY, PENALTY, Column, Search, Strategy
+
+_GROUP_SIZE = 6
+_DIVERSITY = 1.5  # nats, for each member of an earlier group that took the same character
+_OPENING = 2  # characters that are drawn with noise; later on, noise costs sense
+_NOISE, _LEANING = 1.5, 0.2  # at a temperature of 1
 
 
 @register
@@ -22,17 +29,15 @@ from poetgen.search.strategy import COST, KEY, PENALTY, Column, Search, Strategy
 class Guided(Strategy):
     """The cheapest poem is a cliché, so the guided beam ranks by key = cost − merit, and each term of merit is shown
     as its sum so far. Its groups choose in turn, and pay at that step for a character that an earlier group took.
-    Gumbel noise times the temperature, which is not kept in the key either, makes each seed another search."""
+    Noise on the first two characters, and a slight leaning for each character, make each seed another search."""
 
-    beam_size: int = beam_size_option(32, most=256)
-    temperature: float = temperature_option(0.5)
-    scorers: tuple[Scorer, ...] = (Subject(), Context(), Fresh(), Natural(), Scenery(), Parallel())
-    group_size: int = 4
-    diversity: float = 2.0
+    beam_size: int = beam_size_option(48, most=256)
+    temperature: float = temperature_option(1.0)
+    scorers: tuple[Scorer, ...] = (Subject(), Fresh(), Natural(), Scenery(), Parallel())
 
     name = "guided"
     listed_at = 5
-    columns = (COST, Column("group", "group", 0), PENALTY, KEY)
+    columns = (COST, Column("group", _("group"), 0), PENALTY, KEY)
     random = True
     redraws = True
     poems_per_search = 1  # the best of its own search, however many are asked for
@@ -41,26 +46,31 @@ class Guided(Strategy):
     max_cells = 20_000
 
     def roots(self, width: int) -> Mask:
-        return np.arange(width) % self.group_size == 0
+        return np.arange(width) % _GROUP_SIZE == 0
 
     def start(self, search: Search) -> Merit:
-        return Merit(search, self.scorers)
+        return Merit(search, (*self.scorers, Leaning(_LEANING * self.temperature)))
 
     def select(self, logp: Floats, beam: Beam, search: Search) -> Choice:
         tables = search.state.tables(beam)
         for table in tables.values():
             logp += table
         keys = np.subtract(beam.key.astype(logp.dtype)[:, None], logp, out=logp)  # [B, V]
-        starts = range(0, self.beam_size, self.group_size)
-        noise = self.temperature * gumbel_noise(search.rng, keys[: len(starts)])  # [groups, V]
-        taken = np.zeros_like(keys[0])
+        crowding = np.zeros_like(keys[0])
         groups = []
-        for group, start in enumerate(starts):
-            members = keys[start : start + self.group_size]
-            row, token = lowest(members + (self.diversity * taken - noise[group]), len(members))
-            np.add.at(taken, token, 1)
+        for group, start in enumerate(range(0, self.beam_size, _GROUP_SIZE)):
+            members = keys[start : start + _GROUP_SIZE] + crowding
+            if _is_opening(beam.position, search):
+                members -= _NOISE * self.temperature * gumbel_noise(search.rng, crowding)
+            row, token = lowest(members, len(members))
+            np.add.at(crowding, token, _DIVERSITY)
             groups.append(_extended(beam, tables, start + row, token, group).padded(len(members), start))
         return Choice.joined(groups)
+
+
+def _is_opening(position: int, search: Search) -> bool:
+    """The characters that the user fixed do not count."""
+    return position - sum(at < position for at in search.spec.fixed) < _OPENING
 
 
 def _extended(beam: Beam, tables: dict[str, Floats], parent: Ints, token: Ints, group: int) -> Choice:

@@ -19,7 +19,8 @@ _SCARCE = {"婚", "添丁", "乔迁", "开业", "升学", "毕业", "升迁", "�
 def epoch_poems(corpus: Corpus, preset: Preset, rng: random.Random) -> list[CleanPoem]:
     """A lever that is off must draw nothing new from `rng`: saved runs resume by replaying these draws."""
     split = corpus.split
-    poems, extras = [], []
+    poems: list[CleanPoem] = []
+    extras: list[CleanPoem] = []
     for poem in split.train:
         times = int(preset.tang_weight + rng.random()) if poem.dynasty == "唐" else 1
         if preset.occasion_weight != 1 and poem.occasion in _SCARCE:

@@ -177,7 +177,7 @@ def _has_compiler() -> bool:
 
 def _cpu_has_bf16() -> bool:
     """Emulated, it is far slower than fp32. Releases of torch that cannot say are taken to mean no."""
-    capabilities = getattr(torch.cpu, "get_capabilities", dict)()
+    capabilities: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
     return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
 
 

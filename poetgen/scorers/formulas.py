@@ -1,0 +1,39 @@
+"""A charge for the phrases that the search would write under any title."""
+
+from collections import defaultdict
+from dataclasses import dataclass
+
+import numpy as np
+
+from poetgen.engines.interface import Floats
+from poetgen.paths import DATA
+from poetgen.scorers.base import Scorer, Term
+from poetgen.search.steps import Beam
+from poetgen.search.strategy import Search
+
+
+@dataclass(frozen=True)
+class Formulas(Scorer):
+    """A charge for the third character of a formula such as 不知何处, unless the title has it."""
+
+    weight: float = 2.0
+
+    name = "formula"
+
+    def start(self, search: Search) -> Term:
+        ids, places = search.alphabet.ids, search.spec.form.places
+        __, phrases = (DATA / "words" / "formulas.txt").read_text(encoding="utf-8").splitlines()
+        endings = defaultdict(list)
+        for phrase in phrases.split():
+            if set(phrase) <= ids.keys() and phrase not in search.prompt.title:
+                endings[ids[phrase[0]], ids[phrase[1]]].append(ids[phrase[2]])
+
+        def term(beam: Beam) -> Floats | None:
+            if places[beam.position][1] < 2:
+                return None
+            merit = np.zeros_like(beam.logp)
+            for row, (first, second) in enumerate(beam.tokens[:, -2:].tolist()):
+                merit[row, endings.get((first, second), [])] = -self.weight
+            return merit
+
+        return term
