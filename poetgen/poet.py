@@ -8,7 +8,8 @@ from typing import Any, cast
 
 from poetgen.constraints.alphabet import Alphabet
 from poetgen.corpus.cleaning import clean
-from poetgen.corpus.records import CleanPoem, Entry
+from poetgen.corpus.entries import Entry
+from poetgen.corpus.records import CleanPoem
 from poetgen.critic.critic import critic_of
 from poetgen.engines.bidirectional import BidirectionalModel
 from poetgen.engines.interface import PRECISIONS, Engine, Precision

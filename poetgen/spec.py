@@ -5,7 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any
 
 from poetgen.verse.books import Book
-from poetgen.verse.forms import Form
+from poetgen.verse.form import Form
 
 
 @dataclass(frozen=True)

@@ -36,8 +36,10 @@ def reference() -> str:
                 rows.append("| `{}` | {} |".format(names.replace("|", "\\|"), text.strip()))
             described.add((names, text))
         parts += [f"## {name}", command.help]
-        parts += ["\n".join(["| option | meaning |", "|---|---|", *rows])] * bool(rows)
-        parts += [f"As above: {', '.join(shared)}."] * bool(shared)
+        if rows:
+            parts.append("\n".join(["| option | meaning |", "|---|---|", *rows]))
+        if shared:
+            parts.append(f"As above: {', '.join(shared)}.")
     return "\n\n".join(parts) + "\n"
 
 

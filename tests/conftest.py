@@ -24,6 +24,7 @@ def own_cache(tmp_path_factory):
 
 @pytest.fixture(scope="session")
 def poet():
+    """The shipped model, for the few tests that are about it. Every other test takes `tiny_poet`."""
     return Poet.load()
 
 
@@ -49,9 +50,9 @@ class Outcome:
         return [json.loads(row) for row in self.out.splitlines()]
 
 
-def _commands(capsys, monkeypatch, default):
-    load = Poet.load
-    monkeypatch.setattr(Poet, "load", lambda *given: default if given in _NO_CHOICE else load(*given))
+@pytest.fixture
+def cli(capsys):
+    """Runs a command in this process."""
 
     def invoke(*arguments):
         capsys.readouterr()
@@ -61,15 +62,15 @@ def _commands(capsys, monkeypatch, default):
 
 
 @pytest.fixture
-def cli(capsys, monkeypatch, poet):
-    """Runs a command in this process, with the shipped model already loaded."""
-    return _commands(capsys, monkeypatch, poet)
-
-
-@pytest.fixture
-def tiny_cli(capsys, monkeypatch, tiny_poet):
+def tiny_cli(cli, monkeypatch, tiny_poet):
     """The same, with the tiny model in the shipped one's place."""
-    return _commands(capsys, monkeypatch, tiny_poet)
+    load = Poet.load
+
+    def load_tiny(*given):
+        return tiny_poet if given in _NO_CHOICE else load(given[0] or tiny_poet.model.folder, *given[1:])
+
+    monkeypatch.setattr(Poet, "load", load_tiny)
+    return cli
 
 
 @pytest.fixture(autouse=True)

@@ -16,7 +16,8 @@ from poetgen.spec import Spec
 from poetgen.strategies import strategies
 from poetgen.verse.books import find_book
 from poetgen.verse.checker import check
-from poetgen.verse.forms import find_form, single_line
+from poetgen.verse.forms import find_form
+from poetgen.verse.shapes import single_line
 
 STRATEGIES = tuple(strategies())
 SEARCHES = tuple(name for name, each in strategies().items() if not issubclass(each, Drafting))

@@ -22,10 +22,10 @@ def heed_ctrl_c():
 
 
 class Terminal:
-    def __init__(self, folder):
+    def __init__(self, folder, model):
         self.fd, child = pty.openpty()
         env = {**os.environ, "PYTHONPATH": str(ROOT), "TERM": "dumb", "LC_ALL": "C.UTF-8"}
-        command = [*POETGEN, "compose", "--form", "五绝", "--seed", "1"]
+        command = [*POETGEN, "compose", "--form", "五绝", "--seed", "1", "--model", model]
         self.process = subprocess.Popen(
             command, stdin=child, stdout=child, stderr=child, env=env, cwd=folder, preexec_fn=heed_ctrl_c
         )
@@ -48,8 +48,8 @@ class Terminal:
 
 
 @pytest.fixture
-def terminal(tmp_path):
-    opened = Terminal(tmp_path)
+def terminal(tmp_path, tiny_models):
+    opened = Terminal(tmp_path, tiny_models / "causal")
     yield opened
     opened.process.kill()
     opened.process.wait()

@@ -1,5 +1,6 @@
 """What every registered strategy promises, on the tiny model. A new strategy is tested here with no further line."""
 
+import json
 import subprocess
 import sys
 from dataclasses import dataclass, replace
@@ -13,7 +14,7 @@ from poetgen.options import options_of
 from poetgen.scorers.base import Merit, chosen_terms
 from poetgen.search.selection import lowest
 from poetgen.strategies import strategies
-from tests.helpers import POETGEN, ROOT, SEARCHES, STRATEGIES, faults
+from tests.helpers import POETGEN, ROOT, SEARCHES, STORK_TOWER, STRATEGIES, faults
 
 each_strategy = pytest.mark.parametrize("strategy", STRATEGIES)
 SCORING = [name for name, each in strategies().items() if each.takes_scorers]
@@ -200,3 +201,35 @@ def test_request_rows_are_utf8_unless_told_otherwise(tiny_cli, tmp_path):
     refused = tiny_cli("generate", "--input", path)
     assert (refused.status, refused.out) == (2, "") and "--encoding" in refused.err
     assert "明月" in tiny_cli("generate", "--input", path, "--encoding", "gbk").rows[0]["text"]
+
+
+@pytest.mark.parametrize("strategy", ["auto", "top-p", "group-beam", "stochastic-beam"])
+def test_a_prompt_in_a_batch_equals_that_prompt_alone(tiny_poet, strategy):
+    requests = [
+        Request(form="五绝", strategy=strategy, seed=seed, title=title)
+        for seed, title in enumerate([None, "江上送友人", "雪"])
+    ]
+    together = [result.poems[0].lines for result in tiny_poet.write_batch(requests)]
+    assert together == [tiny_poet.write(request).poems[0].lines for request in requests]
+
+
+@pytest.mark.parametrize("strategy", ["top-k", "top-p", "stochastic-beam"])
+def test_long_cold_runs_stay_finite(tiny_poet, strategy):
+    (poem,) = tiny_poet.generate(form="沁园春", strategy=strategy, temperature=0.01, seed=0)
+    assert np.isfinite([poem.cost, *poem.details.values()]).all()
+
+
+def test_score_reports_a_row_without_a_poem_and_scores_the_rest(tiny_cli, tmp_path):
+    rows = [{"error": "No poem can satisfy the request."}, {"text": STORK_TOWER}]
+    (tmp_path / "batch.jsonl").write_text("\n".join(map(json.dumps, rows)))
+    result = tiny_cli("score", tmp_path / "batch.jsonl", "--json")
+    assert result.status == 2 and "No poem can satisfy" in result.err
+    assert [row["chars"] + row["unknown"] for row in result.rows] == [20]
+
+
+@pytest.mark.parametrize("strategy", STRATEGIES)
+def test_a_folder_of_format_1_takes_a_request_that_it_has_no_tokens_for(tiny_models, strategy):
+    poet = Poet.load(ROOT / "tests/format-1/model", parallel_model=tiny_models / "parallel")
+    (poem,) = poet.generate(form="六绝", about="祝父亲七十岁生日快乐", mood="豪迈", strategy=strategy, seed=0)
+    assert faults(poem) == [] and (poem.occasion, poem.mood) == ("寿", "豪迈")
+    assert poem.cost == pytest.approx(poet.model.score([(poem.token_ids, poem.scored)])[0].costs.sum(), abs=0.01)

@@ -4,10 +4,11 @@ import pytest
 
 from poetgen.corpus.cleaning import clean
 from poetgen.corpus.duplicates import copies_of
+from poetgen.corpus.entries import Entry
 from poetgen.corpus.labels import OCCASIONS
 from poetgen.corpus.loading import load_corpus
 from poetgen.corpus.prepare import prepare
-from poetgen.corpus.records import CleanPoem, Entry
+from poetgen.corpus.records import CleanPoem
 from poetgen.corpus.title_labels import occasion_of_title
 from poetgen.corpus.titles import clean_title, split_tunes
 from poetgen.engines.prompt import Prompt, format_2_tokens, new_vocabulary

@@ -18,11 +18,6 @@ from tests.helpers import STRATEGIES
 from tests.tiny import WIDTH
 
 
-@pytest.fixture
-def cli(tiny_cli):
-    return tiny_cli
-
-
 def test_measures():
     poems = [["甲乙丙", "丁戊己"], ["甲乙丁", "丁戊己"]]
     assert measures.distinct(poems, 1) == 6 / 12 and measures.distinct(poems, 2) == 5 / 8
@@ -31,9 +26,9 @@ def test_measures():
     assert mean == 0.5 and high - low == pytest.approx(0.196, abs=0.03)
 
 
-def test_compare_has_a_row_for_each_strategy_and_for_real_poems(cli, tmp_path):
+def test_compare_has_a_row_for_each_strategy_and_for_real_poems(tiny_cli, tmp_path):
     options = ["--form", "五绝", "--requests", 2, "-n", 3, "--seed", 0, "--csv", tmp_path / "table.csv"]
-    rows = {row["name"]: row for row in cli("compare", *options, "--json").rows}
+    rows = {row["name"]: row for row in tiny_cli("compare", *options, "--json").rows}
     assert list(rows) == [*STRATEGIES, "real poems"]
     assert all(rows[name]["regular"] == 1 and rows[name]["copied"] == 0 for name in STRATEGIES)
     assert rows["beam"]["cost"] < rows["top-p"]["cost"] and rows["beam"]["overlap"] > rows["top-p"]["overlap"]
@@ -41,19 +36,19 @@ def test_compare_has_a_row_for_each_strategy_and_for_real_poems(cli, tmp_path):
         assert [float(row["cost"]) for row in csv.DictReader(file)] == [row["cost"] for row in rows.values()]
 
 
-def test_diversity_is_measured_on_the_raw_draws(cli):
+def test_diversity_is_measured_on_the_raw_draws(tiny_cli):
     options = ["--strategy", "top-k", "--top-k", 1, "--form", "line5", "--requests", 2, "-n", 4, "--show"]
-    (row,) = cli("compare", *options, "--json").rows
+    (row,) = tiny_cli("compare", *options, "--json").rows
     assert row["distinct_2"] == 0.25 and row["overlap"] == 1 and row["poems"] == [row["sample"]] * 4
-    assert cli("compare", *options).out.count(row["sample"]) == 4
+    assert tiny_cli("compare", *options).out.count(row["sample"]) == 4
 
 
-def test_one_search_is_not_repeated_and_has_no_interval(cli):
+def test_one_search_is_not_repeated_and_has_no_interval(tiny_cli):
     options = ["compare", "--form", "line5", "--title", "雪", "--requests", 3, "--strategy"]
-    beam, sampled = cli(*options, "beam,top-p", "--json").rows
+    beam, sampled = tiny_cli(*options, "beam,top-p", "--json").rows
     assert (beam["requests"], beam["cost_low"]) == (1, None)
     assert sampled["requests"] == 3 and sampled["cost_low"] < sampled["cost_high"]
-    assert "±" not in cli(*options, "beam").out
+    assert "±" not in tiny_cli(*options, "beam").out
 
 
 def test_the_subjects_share_is_the_cost_that_the_title_saves(tiny_poet):
@@ -71,17 +66,17 @@ def test_the_critics_score_is_a_measure_where_there_is_a_critic(tiny_poet, monke
     assert ours.measures["critic"].mean == 6 and "critic" in real.measures
 
 
-def test_an_option_goes_to_the_strategy_that_it_defines(cli):
+def test_an_option_goes_to_the_strategy_that_it_defines(tiny_cli):
     options = ["--form", "line5", "--requests", 1, "--seed", 0, "--json"]
-    top_k, top_p = cli("compare", "--strategy", "top-k,top-p", "--top-k", 1, *options).rows
+    top_k, top_p = tiny_cli("compare", "--strategy", "top-k,top-p", "--top-k", 1, *options).rows
     assert top_k["overlap"] == 1 > top_p["overlap"]
 
 
-def test_compare_takes_several_models_and_strategy_objects(cli, tiny_models, tiny_poet, tmp_path, monkeypatch):
+def test_compare_takes_several_models_and_strategy_objects(tiny_cli, tiny_models, tiny_poet, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     shutil.copytree(tiny_models / "causal", "=copy")
     options = ["--model", tiny_models / "causal", "--model", "=copy", "--form", "line5", "--requests", 1]
-    first, second = cli("compare", "--strategy", "beam", *options, "--csv", "table.csv", "--json").rows
+    first, second = tiny_cli("compare", "--strategy", "beam", *options, "--csv", "table.csv", "--json").rows
     assert second["name"] == "beam (=copy)" and first["cost"] == second["cost"]
     assert "'=copy" in (tmp_path / "table.csv").read_text(encoding="utf-8")
     outcomes = poetgen.compare([BeamSearch(2), BeamSearch(3)], tiny_poet, requests=1, form="line5")
@@ -89,24 +84,24 @@ def test_compare_takes_several_models_and_strategy_objects(cli, tiny_models, tin
 
 
 @pytest.mark.parametrize("command", ["compare --csv x.csv", "compare --plot x.svg", "trace --html x.html"])
-def test_only_poetgens_own_files_are_replaced(cli, tmp_path, monkeypatch, command):
+def test_only_poetgens_own_files_are_replaced(tiny_cli, tmp_path, monkeypatch, command):
     monkeypatch.chdir(tmp_path)
     arguments, path = [*command.split(), "--form", "line5", "--strategy", "beam"], tmp_path / command.split()[-1]
     path.write_text("mine")
-    assert "--force" in cli(*arguments).err and path.read_text() == "mine"
-    assert cli(*arguments, "--force").status == cli(*arguments).status == 0 and path.stat().st_size > 100
+    assert "--force" in tiny_cli(*arguments).err and path.read_text() == "mine"
+    assert tiny_cli(*arguments, "--force").status == tiny_cli(*arguments).status == 0 and path.stat().st_size > 100
 
 
-def test_a_sweep_and_its_plot(cli, tmp_path):
+def test_a_sweep_and_its_plot(tiny_cli, tmp_path):
     options = ["--form", "line5", "--requests", 2, "--sweep", "γ=0,2", "--plot", tmp_path / "plot.svg"]
-    out = cli("compare", *options).out
+    out = tiny_cli("compare", *options).out
     assert "gamma=0" in out and "gamma=2" in out and "±" in out and "top-p" not in out
     assert len(ElementTree.parse(tmp_path / "plot.svg").findall("{*}circle")) == 2
 
 
 @pytest.mark.parametrize("variant", VARIANTS)
-def test_a_learned_gamma_comes_from_the_grid(cli, variant):
-    steps = cli("trace", "--form", "五绝", "--strategy", "diverse-beam", "--gamma", variant, "--json").rows
+def test_a_learned_gamma_comes_from_the_grid(tiny_cli, variant):
+    steps = tiny_cli("trace", "--form", "五绝", "--strategy", "diverse-beam", "--gamma", variant, "--json").rows
     gammas = [{row["gamma"] for row in step["rows"]} for step in steps]
     assert set.union(*gammas) <= set(GRID)
     assert variant == "prefix" or all(len(of_step) == 1 for of_step in gammas)
@@ -136,9 +131,9 @@ def test_policies_without_a_grid_keep_the_one_that_they_were_learned_on(tmp_path
         load_policy(tmp_path, "auto", WIDTH + 1, 20)
 
 
-def learned(poet, monkeypatch, variant, reward, updates=30):
+def learned(tiny_poet, monkeypatch, variant, reward, updates=30):
     """Each step's γ under the policy that a made-up reward teaches."""
-    lab = reinforce.GammaLab(poet, 0, 32)
+    lab = reinforce.GammaLab(tiny_poet, 0, 32)
 
     def path(gamma):
         return np.array([gamma(beam_at(at))[0] if callable(gamma) else gamma for at in range(20)])
@@ -168,12 +163,12 @@ def test_the_reward_is_diversity_less_the_cost_per_character():
     assert reinforce.reward([["甲乙丙"], ["甲乙丁"]], [3.0, 9.0]) == 3 / 4 - 2
 
 
-def test_learn_gamma_for_a_users_model(cli, tiny_models, tmp_path):
+def test_learn_gamma_for_a_users_model(tiny_cli, tiny_models, tmp_path):
     shutil.copytree(tiny_models / "causal", tmp_path / "model", ignore=shutil.ignore_patterns(POLICY_FILE))
     generate = ["generate", "--model", tmp_path / "model", "--strategy", "diverse-beam", "--gamma", "auto"]
-    assert "learn-gamma" in cli(*generate).err
-    assert "prefix" in cli("learn-gamma", "--model", tmp_path / "model", "--updates", 1, "--held-out", 2).out
-    assert cli(*generate).status == 0
+    assert "learn-gamma" in tiny_cli(*generate).err
+    assert "prefix" in tiny_cli("learn-gamma", "--model", tmp_path / "model", "--updates", 1, "--held-out", 2).out
+    assert tiny_cli(*generate).status == 0
 
 
 def test_weights_are_the_probabilities_once_the_support_is_exhausted(tiny_poet):

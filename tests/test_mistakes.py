@@ -7,7 +7,6 @@ import subprocess
 
 import pytest
 
-from poetgen.paths import MODELS
 from tests.helpers import POETGEN, ROOT, STORK_TOWER
 
 MISTAKES = {
@@ -111,8 +110,8 @@ def test_bad_presets(cli, tmp_path, content, cause):
 
 
 @pytest.mark.parametrize("name", ["model.safetensors", "config.json", "tokenizer.json", "poetgen.json", "lines.bin"])
-def test_a_truncated_model(cli, tmp_path, name):
-    folder = shutil.copytree(MODELS / "default", tmp_path / "model")
+def test_a_truncated_model(cli, tiny_models, tmp_path, name):
+    folder = shutil.copytree(tiny_models / "causal", tmp_path / "model")
     (folder / name).write_bytes((folder / name).read_bytes()[:64])
     assert_refused(cli("generate", "--model", folder), "damaged")
 
@@ -128,8 +127,9 @@ def test_a_file_past_the_limit(cli, tmp_path):
     assert_refused(cli("check", tmp_path / "huge.txt"), "limit")
 
 
-@pytest.mark.parametrize("command", [["check", "poems.txt"], ["trace", "--form", "七律"]])
-def test_a_closed_pipe_is_quiet(tmp_path, command, monkeypatch):
+@pytest.mark.parametrize("command", [["check", "poems.txt"], ["trace", "--form", "七律", "--model", "model"]])
+def test_a_closed_pipe_is_quiet(tmp_path, tiny_models, command, monkeypatch):
+    shutil.copytree(tiny_models / "causal", tmp_path / "model")
     (tmp_path / "poems.txt").write_text(f"{STORK_TOWER}\n" * 2000, encoding="utf-8")
     monkeypatch.setenv("PYTHONPATH", str(ROOT))
     with subprocess.Popen([*POETGEN, *command], cwd=tmp_path, stdout=subprocess.PIPE, stderr=subprocess.PIPE) as run:

@@ -1,16 +1,14 @@
-"""The shipped model, searched, against transformers."""
+"""The shipped model, searched against transformers, and what any well-trained model must have learned."""
 
-import json
-
-import numpy as np
 import pytest
 import torch
 from transformers import AutoModelForCausalLM, AutoTokenizer, LogitsProcessor
 
-from poetgen import Request
+from poetgen.corpus.cleaning import clean
+from poetgen.corpus.readers import read_entries
 from poetgen.engines.torch_folder import load_model
-from poetgen.paths import MODELS
-from tests.helpers import STORK_TOWER, STRATEGIES
+from poetgen.paths import DATA, MODELS
+from tests.helpers import STRATEGIES
 
 
 @pytest.fixture(scope="module")
@@ -66,22 +64,6 @@ def test_beam_equals_the_beam_search_of_transformers(poet, oracle, form):
     assert theirs.tolist() == [poem.token_ids for poem in poems]
 
 
-@pytest.mark.parametrize("strategy", ["auto", "top-p", "group-beam", "stochastic-beam"])
-def test_a_prompt_in_a_batch_equals_that_prompt_alone(poet, strategy):
-    requests = [
-        Request(form="五绝", strategy=strategy, seed=seed, title=title)
-        for seed, title in enumerate([None, "江上送友人", "雪"])
-    ]
-    together = [result.poems[0].lines for result in poet.write_batch(requests)]
-    assert together == [poet.write(request).poems[0].lines for request in requests]
-
-
-@pytest.mark.parametrize("strategy", ["top-k", "top-p", "stochastic-beam"])
-def test_long_cold_runs_stay_finite(poet, strategy):
-    (poem,) = poet.generate(form="沁园春", strategy=strategy, temperature=0.01, seed=0)
-    assert np.isfinite([poem.cost, *poem.details.values()]).all()
-
-
 @pytest.mark.parametrize("device", ["cuda", "mps"])
 def test_an_accelerator_gives_the_same_poem(poet, device):
     if not (torch.cuda.is_available() if device == "cuda" else torch.backends.mps.is_available()):
@@ -90,8 +72,15 @@ def test_an_accelerator_gives_the_same_poem(poet, device):
     assert there.lines == here.lines
 
 
-def test_score_reports_a_row_without_a_poem_and_scores_the_rest(cli, tmp_path):
-    rows = [{"error": "No poem can satisfy the request."}, {"text": STORK_TOWER}]
-    (tmp_path / "batch.jsonl").write_text("\n".join(map(json.dumps, rows)))
-    result = cli("score", tmp_path / "batch.jsonl", "--json")
-    assert result.status == 2 and "No poem can satisfy" in result.err and [row["chars"] for row in result.rows] == [20]
+def test_a_title_steers_the_poem(poet):
+    def mentions(title):
+        return sum(bool(set(poem.text) & set("钓渔蓑舟竿")) for poem in poet.generate(title=title, n=6, seed=0))
+
+    assert mentions("渔父") >= 5 > mentions("牡丹")
+
+
+def test_a_style_changes_the_cost(poet, cli):
+    poems = [clean(entry) for entry in read_entries(DATA / "held_out_sample.txt")]  # five in six are Song
+    tang, song = (sum(score.cost for score in poet.score(poems, style)) for style in ("唐代", "宋"))
+    assert song < tang
+    assert {"唐", "宋", "杜甫", "王维", "陆游"} <= set(cli("styles").out.split())

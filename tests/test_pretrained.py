@@ -10,7 +10,10 @@ from transformers import BertTokenizerFast, GPT2Config, GPT2LMHeadModel, MambaCo
 
 from poetgen import Poet, PoetgenError, Request
 from poetgen.engines.loading import load_engine
+from poetgen.verse.books import find_book
 from tests.helpers import SEARCHES, faults
+
+COMMON = sorted({*"".join(each[:20] for each in find_book("平水韵").members.values())})
 
 
 def build(folder, characters):
@@ -24,10 +27,8 @@ def build(folder, characters):
 
 
 @pytest.fixture(scope="module")
-def folder(tmp_path_factory, poet):
-    return build(
-        tmp_path_factory.mktemp("gpt2"), [character for character in poet.model.characters if character][:1500]
-    )
+def folder(tmp_path_factory):
+    return build(tmp_path_factory.mktemp("gpt2"), COMMON)
 
 
 @pytest.fixture(scope="module")
@@ -50,7 +51,7 @@ def test_every_strategy_and_the_rules(pretrained, strategy):
 
 def test_the_trace_and_the_coverage(cli, folder):
     result = cli("trace", "--model", folder, "--prompt", "春日")
-    assert "step 5" in result.out and "cover 9" in result.err
+    assert "step 5" in result.out and "cover 8" in result.err
     assert "64 positions" in cli("generate", "--model", folder, "--prompt", "春" * 60).err
 
 
@@ -59,8 +60,8 @@ def test_too_little_coverage_is_refused(tmp_path):
         Poet.load(build(tmp_path, "山水风月")).generate()
 
 
-def test_code_in_the_folder_never_runs(tmp_path, poet):
-    build(tmp_path, [character for character in poet.model.characters if character][:1500])
+def test_code_in_the_folder_never_runs(tmp_path):
+    build(tmp_path, COMMON)
     (tmp_path / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")
     config = {"model_type": "own", "auto_map": {"AutoConfig": "own.Config", "AutoModelForCausalLM": "own.Model"}}
     (tmp_path / "config.json").write_text(json.dumps(config))

@@ -7,9 +7,6 @@ import numpy as np
 import pytest
 
 from poetgen import ConflictError, PoetgenError, Request
-from poetgen.corpus.cleaning import clean
-from poetgen.corpus.readers import read_entries
-from poetgen.paths import DATA
 from poetgen.text.script import simplify
 from poetgen.text.traditional import to_traditional
 from poetgen.verse.books import find_book
@@ -100,10 +97,10 @@ def test_it_does_not_recite(tiny_poet):
     assert tiny_poet.generate(template="白日依山尽，黄河_海流", strategy="beam")[0].lines[1] != "黄河入海流"
 
 
-def test_no_looping_but_reduplication(poet):
-    (poem,) = poet.generate(template="山", strategy="beam")
+def test_no_looping_but_reduplication(tiny_poet):
+    (poem,) = tiny_poet.generate(template="山", strategy="beam")
     assert len(set("".join(poem.lines))) >= 26
-    (poem,) = poet.generate(template="萧萧", strategy="beam")
+    (poem,) = tiny_poet.generate(template="萧萧", strategy="beam")
     assert poem.lines[0].startswith("萧萧") and faults(poem) == []
 
 
@@ -117,20 +114,6 @@ def test_a_couplet_answers_its_first_line(tiny_poet, strategy, first):
         assert set(above + below) == {"P", "Z"}
     assert not set(first) & set(second)
     assert [first.index(c) for c in first] == [second.index(c) for c in second]
-
-
-def test_a_title_steers_the_poem(poet):
-    def mentions(title):
-        return sum(bool(set(poem.text) & set("钓渔蓑舟竿")) for poem in poet.generate(title=title, n=6, seed=0))
-
-    assert mentions("渔父") >= 5 > mentions("牡丹")
-
-
-def test_a_style_changes_the_cost(poet, cli):
-    poems = [clean(entry) for entry in read_entries(DATA / "held_out_sample.txt")]  # five in six are Song
-    tang, song = (sum(score.cost for score in poet.score(poems, style)) for style in ("唐代", "宋"))
-    assert song < tang
-    assert {"唐", "宋", "杜甫", "王维", "陆游"} <= set(cli("styles").out.split())
 
 
 def test_traditional_script_is_chosen_in_context(tiny_poet):
@@ -190,6 +173,6 @@ def test_n_gives_distinct_poems_or_a_reason(tiny_poet, strategy):
 
 
 @pytest.mark.parametrize(("env", "encoding"), [({"LC_ALL": "C"}, "utf-8"), ({"PYTHONIOENCODING": "gbk"}, "gb18030")])
-def test_any_locale(env, encoding):
-    result = process("generate", "--keyword", "秋", "--strategy", "greedy", env=env)
+def test_any_locale(tiny_models, env, encoding):
+    result = process("generate", "--keyword", "秋", "--strategy", "greedy", "--model", tiny_models / "causal", env=env)
     assert result.returncode == 0 and "秋" in result.stdout.decode(encoding)

@@ -2,13 +2,14 @@
 
 from functools import lru_cache
 
-from poetgen.corpus.records import CI, OTHER, CleanPoem, Entry, regulated_form
+from poetgen.corpus.entries import Entry
+from poetgen.corpus.records import CI, OTHER, CleanPoem, regulated_form
 from poetgen.corpus.title_labels import occasion_of_title
 from poetgen.corpus.titles import clean_title
 from poetgen.language import _
 from poetgen.text.script import HAN_RUN, simplify, simplify_verse
 from poetgen.text.verse import DamagedText, Verse, couplet_marks, parse_verse, tidy
-from poetgen.verse.forms import MAX_CHARACTERS, MAX_LINE
+from poetgen.verse.form import MAX_CHARACTERS, MAX_LINE
 
 _UNKNOWN_TUNE = "失调名"
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from poetgen.corpus.cleaning import clean
 from poetgen.corpus.duplicates import copies_of, near_duplicates
-from poetgen.corpus.entries import Remark
-from poetgen.corpus.records import OTHER, CleanPoem, Entry
+from poetgen.corpus.entries import Entry, Remark
+from poetgen.corpus.records import OTHER, CleanPoem
 from poetgen.corpus.titles import split_tunes
 from poetgen.files import write_atomically
 from poetgen.language import _

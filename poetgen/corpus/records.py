@@ -1,9 +1,8 @@
-"""A poem before and after cleaning."""
+"""A poem after cleaning, and its kinds."""
 
 import hashlib
 from typing import NamedTuple
 
-from poetgen.corpus.entries import Entry as Entry
 from poetgen.text.script import HAN_RUN
 from poetgen.verse.forms import REGULATED
 

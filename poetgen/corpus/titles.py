@@ -4,7 +4,8 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 
-from poetgen.corpus.records import Entry, regulated_form
+from poetgen.corpus.entries import Entry
+from poetgen.corpus.records import regulated_form
 from poetgen.text.script import HAN_RUN, simplify
 from poetgen.text.verse import strip_notes, tidy
 

@@ -11,7 +11,7 @@ from poetgen.seeds import new_seed
 from poetgen.spec import Spec
 from poetgen.strategies import DEFAULT_FOR_TEXT
 from poetgen.verse.books import find_book
-from poetgen.verse.forms import Form
+from poetgen.verse.form import Form
 
 _OWN_OPTIONS = ("max_tokens", "length_penalty")
 _SHARED_OPTIONS = ("form", "prompt", "n", "seed")

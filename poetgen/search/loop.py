@@ -10,7 +10,7 @@ from poetgen.engines.interface import Floats, Ints, Mask
 from poetgen.errors import PoetgenError
 from poetgen.language import _
 from poetgen.search.ends import has_ended, hold_ended, rows_that_end
-from poetgen.search.reading import OpenDecoder, Reading
+from poetgen.search.reading import OpenDecoder, ReaderGroup
 from poetgen.search.selection import lowest
 from poetgen.search.steps import Beam, Choice, Ending, Removal, Step
 from poetgen.search.strategy import Search
@@ -31,14 +31,14 @@ class DeadEnd:
 def run(open_decoder: OpenDecoder, searches: Sequence[Search]) -> list[Ending | DeadEnd]:
     """Searches that have begun, of one width and one length, in step."""
     width, length = searches[0].width, len(searches[0].glue)
-    readings = Reading.of(open_decoder, searches)
+    groups = ReaderGroup.of(open_decoder, searches)
     steps = [[_root(search)] for search in searches]
     over: dict[int, Ending | DeadEnd] = {}
     parent, token = np.tile(np.arange(width), (len(searches), 1)), np.zeros((len(searches), width), np.int64)  # [P, B]
 
     for position in range(length):
-        for reading in readings if position else ():
-            reading.advance(position, parent, token)
+        for group in groups if position else ():
+            group.advance(position, parent, token)
         for p, search in enumerate(searches):
             if p in over:
                 continue

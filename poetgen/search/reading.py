@@ -16,7 +16,7 @@ def rhythm(reader: Reader) -> tuple[int, ...]:
     return tuple(-1 if at in reader.restarts else len(glue) for at, glue in enumerate(reader.glue) if at)
 
 
-class Reading:
+class ReaderGroup:
     """Readers of one rhythm, on one decoder."""
 
     decoder: Decoder
@@ -28,7 +28,7 @@ class Reading:
         self._open(0)
 
     @classmethod
-    def of(cls, open_decoder: OpenDecoder, searches: Sequence[Search]) -> list["Reading"]:
+    def of(cls, open_decoder: OpenDecoder, searches: Sequence[Search]) -> list["ReaderGroup"]:
         alike = defaultdict(list)
         for owner, search in enumerate(searches):
             for reader in search.readers:

@@ -11,11 +11,10 @@ from poetgen.resolving.parts import choose_parts
 from poetgen.seeds import derive_seed
 from poetgen.spec import Spec
 from poetgen.text.script import simplify
-from poetgen.verse.forms import single_line
 from poetgen.verse.judging import judge
-from poetgen.verse.template import read_template
+from poetgen.verse.shapes import single_line
+from poetgen.verse.template import BLANK, read_template
 
-BLANK = "_"
 _SUGGESTIONS = 5
 _DRAFTS_EACH = 8  # a narrow search for each suggestion, so that a few come in about a second
 

@@ -16,7 +16,7 @@ from poetgen.search.drafting import Drafting
 from poetgen.search.strategy import Strategy
 from poetgen.seeds import derive_seed, new_seed
 from poetgen.spec import Spec
-from poetgen.strategies import DEFAULT, strategies
+from poetgen.strategies import strategies
 from poetgen.tools.measures import Estimate
 
 # Beam search gives the same poems for the same request, so the requests must differ.
@@ -78,15 +78,10 @@ def plan(
     entrants = _entrants(chosen) or _every_strategy(asks_for_text(Request(**options)), parallel)
     swept, values = _sweep(sweep, entrants, options) if sweep else ("", [])
     if swept and not _users(swept, entrants):
-        raise PoetgenError(
-            _(
-                "{option} has no effect on {names}. Remove it.",
-                option=flag(swept),
-                names=", ".join(each.name for each in entrants),
-            )
-        )
+        raise _no_effect(swept, entrants)
     if swept and not chosen:
-        entrants = [each for each in _users(swept, entrants) if each.name != DEFAULT] or _users(swept, entrants)
+        # Terms of merit would blur what the option does.
+        entrants = [each for each in _users(swept, entrants) if not each.takes_scorers] or _users(swept, entrants)
     contenders = []
     for entrant in entrants:
         twins = [each for each in entrants if each.name == entrant.name]
@@ -113,15 +108,14 @@ def _own(entrant: Entrant, entrants: list[Entrant], options: dict[str, Any]) -> 
     takers["length_penalty"] = [each for each in entrants if each.pools]
     for name in options:
         if not takers.get(name, entrants):
-            raise PoetgenError(
-                _(
-                    "{option} has no effect on {names}. Remove it.",
-                    option=flag(name),
-                    names=", ".join(each.name for each in entrants),
-                )
-            )
+            raise _no_effect(name, entrants)
     own = {name: value for name, value in options.items() if entrant in takers.get(name, entrants)}
     return own | {"strategy": _as_given(entrant)}
+
+
+def _no_effect(name: str, entrants: list[Entrant]) -> PoetgenError:
+    names = ", ".join(each.name for each in entrants)
+    return PoetgenError(_("{option} has no effect on {names}. Remove it.", option=flag(name), names=names))
 
 
 def _as_given(entrant: Entrant) -> str | Strategy:

@@ -1,4 +1,4 @@
-"""Find a request whose beam search teaches the slides' lesson: the winner starts low, and greedy loses."""
+"""Find a request whose beam search shows why a beam is kept: the winner starts low, and greedy loses."""
 
 from dataclasses import dataclass, replace
 

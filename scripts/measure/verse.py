@@ -7,7 +7,7 @@ import random
 from collections import Counter
 from unittest.mock import patch
 
-from poetgen import Poet, PoetgenError, Request
+from poetgen import BeamStrategy, Poet, PoetgenError, Request
 from poetgen.constraints.base import DeadEnds
 from poetgen.corpus.keywords import draw_keywords
 from poetgen.corpus.loading import load_corpus
@@ -21,6 +21,7 @@ from poetgen.verse.checker import check
 EACH = 24  # poems for a form and a strategy
 
 STRATEGIES = strategies()
+BEAMS = [name for name, each in STRATEGIES.items() if issubclass(each, BeamStrategy)]
 SEARCHES = [name for name, each in STRATEGIES.items() if not issubclass(each, Drafting)]
 
 
@@ -28,7 +29,7 @@ def regularity(poet: Poet, corpus_lines: set[str]) -> None:
     requests = []
     for form in FOUR_FORMS:
         for strategy in STRATEGIES:
-            n = 6 if strategy.endswith("beam") else 1
+            n = 6 if strategy in BEAMS else 1
             for seed in range(EACH // n):
                 options = {"temperature": (1.0, 1.5)[seed % 2], "beam_size": 4 if n == 1 else 10, "rounds": 3}
                 options = {name: value for name, value in options.items() if name in options_of(STRATEGIES[strategy])}
@@ -45,7 +46,7 @@ def keywords(poet: Poet, held_out: list) -> None:
     for seed, poem in enumerate(rng.sample(held_out, 500)):
         strategy = SEARCHES[seed % len(SEARCHES)]
         words = tuple(draw_keywords(poem.text, 1 + seed % 4, rng))
-        width = 4 if strategy.endswith("beam") else None
+        width = 4 if strategy in BEAMS else None
         requests.append(Request(form=poem.kind, keywords=words, strategy=strategy, beam_size=width, seed=seed))
     outcomes = Counter()
     for number, result in enumerate(poet.write_batch(requests)):
