@@ -14,11 +14,11 @@ from scripts.measure.templates import solvable_requests
 from tests.helpers import faults
 
 
-def test_keywords_cut_from_a_real_poem_find_a_place_in_what_is_left(poet):
+def test_keywords_cut_from_a_real_poem_find_a_place_in_what_is_left(tiny_poet):
     rows = (DATA / "held_out_sample.txt").read_text(encoding="utf-8").splitlines()
     requests = list(solvable_requests((parse_verse(row).lines for row in rows), random.Random(0)))
     assert len(requests) > 30
-    for request, result in zip(requests, poet.write_batch(requests), strict=True):
+    for request, result in zip(requests, tiny_poet.write_batch(requests), strict=True):
         assert not isinstance(result, PoetgenError), (request.template, request.keywords)
         (poem,) = result.poems
         assert all(any(word in line for line in poem.lines) for word in request.keywords)

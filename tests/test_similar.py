@@ -5,13 +5,16 @@ import json
 import numpy as np
 import pytest
 
+from poetgen import Poet
 from poetgen.constraints.cento import Cento
 from poetgen.corpus.library import library_path, write_library
 from poetgen.parts import registered
 from poetgen.request import Request
 from poetgen.resolving.resolve import resolve
 from poetgen.search.strategy import Strategy
+from poetgen.text.script import HAN_RUN, simplify
 from poetgen.verse.checker import check
+from tests.tiny import save_tiny_models
 
 POEMS = """
 李白|靜夜思|牀前看月光，疑是地上霜。舉頭望山月，低頭思故鄉。
@@ -33,6 +36,13 @@ POEMS = """
 某乙|戏集|借问酒家何处有，春风不度玉门关。
 某丙|残句|千里□山一日还，孤舟何处泊。
 """
+
+
+@pytest.fixture(scope="module")
+def tiny_poet(tmp_path_factory):
+    """One that knows every character of the library."""
+    save_tiny_models(folder := tmp_path_factory.mktemp("tiny"), "".join(HAN_RUN.findall(simplify(POEMS))))
+    return Poet.load(folder / "causal", parallel_model=folder / "parallel")
 
 
 @pytest.fixture(autouse=True)
@@ -82,8 +92,8 @@ def assert_is_cento(poem):
 
 
 @pytest.mark.parametrize("strategy", registered(Strategy))
-def test_every_strategy_writes_a_regular_cento(cli, strategy):
-    outcome = cli("generate", "--form", "集句", "--strategy", strategy, "--seed", 1, "--json")
+def test_every_strategy_writes_a_regular_cento(tiny_cli, strategy):
+    outcome = tiny_cli("generate", "--form", "集句", "--strategy", strategy, "--seed", 1, "--json")
     assert outcome.status == 0, outcome.err
     assert_is_cento(outcome.rows[0])
 
@@ -92,14 +102,14 @@ def test_every_strategy_writes_a_regular_cento(cli, strategy):
     ("options", "wanted"),
     [(["-k", "蜡烛"], "蜡烛"), (["--template", "朱雀桥边"], "朱雀桥边野草花"), (["--acrostic", "春夜"], "，夜")],
 )
-def test_a_cento_meets_the_request(cli, options, wanted):
-    (poem,) = cli("generate", "--form", "集句", *options, "--strategy", "greedy", "--json").rows
+def test_a_cento_meets_the_request(tiny_cli, options, wanted):
+    (poem,) = tiny_cli("generate", "--form", "集句", *options, "--strategy", "greedy", "--json").rows
     assert_is_cento(poem)
     assert wanted in poem["text"]
 
 
-def test_no_path_through_the_trie_is_a_dead_end(poet):
-    trie = Cento().build(resolve(Request(form="集句", keywords=("酒家",))), poet.alphabet)
+def test_no_path_through_the_trie_is_a_dead_end(tiny_poet):
+    trie = Cento().build(resolve(Request(form="集句", keywords=("酒家",))), tiny_poet.alphabet)
     tokens = np.zeros((1, 0), int)
     for _ in range(28):
         mask = trie.allowed(tokens)
@@ -110,16 +120,16 @@ def test_no_path_through_the_trie_is_a_dead_end(poet):
     assert len(poems) > 3 and all("酒家" in "".join(lines) and check(lines, "strict").regular for lines in poems)
 
 
-def test_an_impossible_cento_says_why(cli):
-    assert "No real line of 7 characters has 电脑" in cli("generate", "--form", "集句", "-k", "电脑").err
-    assert "for line 1" in cli("generate", "--form", "集句", "--template", "我想明天").err
+def test_an_impossible_cento_says_why(tiny_cli):
+    assert "No real line of 7 characters has 电脑" in tiny_cli("generate", "--form", "集句", "-k", "电脑").err
+    assert "for line 1" in tiny_cli("generate", "--form", "集句", "--template", "我想明天").err
 
 
-def test_check_names_the_sources_and_faults_the_rest(cli):
-    written = cli("generate", "--form", "集句", "--seed", 2).out
-    outcome = cli("check", written, "--form", "集句", "--json")
+def test_check_names_the_sources_and_faults_the_rest(tiny_cli):
+    written = tiny_cli("generate", "--form", "集句", "--seed", 2).out
+    outcome = tiny_cli("check", written, "--form", "集句", "--json")
     assert outcome.status == 0 and [note["rule"] for note in outcome.rows[0]["notes"]].count("出处") == 4
     borrowed = "远上寒山石径斜，白云生处有人家。旧时王谢堂前燕，隔江犹唱后园花。"
-    faults = cli("check", borrowed, "--form", "集句", "--json").rows[0]["faults"]
+    faults = tiny_cli("check", borrowed, "--form", "集句", "--json").rows[0]["faults"]
     found = {fault["line"]: fault["message"] for fault in faults if fault["rule"] == "集句"}
     assert list(found) == [2, 4] and "as line 1 is" in found[2] and "隔江犹唱后庭花" in found[4]

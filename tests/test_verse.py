@@ -58,29 +58,29 @@ def test_every_book(tiny_poet, book, form):
 
 
 @pytest.mark.parametrize("rhyme", ["江", "三江", "上平三江", "窗"])
-def test_a_thin_rhyme_class_and_a_fixed_pattern(poet, rhyme):
-    for poem in poet.generate(form="七律", rhyme=rhyme, pattern="平起入韵", n=6, seed=0, **hot("top-p")):
+def test_a_thin_rhyme_class_and_a_fixed_pattern(tiny_poet, rhyme):
+    for poem in tiny_poet.generate(form="七律", rhyme=rhyme, pattern="平起入韵", n=6, seed=0, **hot("top-p")):
         verdict = check(poem.lines, "strict")
         assert verdict.regular and verdict.pattern == "平起入韵" and set(verdict.rhymes.values()) == {"江"}
 
 
-def test_the_search_chooses_among_patterns_and_rhymes(poet):
-    verdicts = [check(poem.lines) for poem in poet.generate(form="五绝", n=200, seed=0, **hot("top-p"))]
+def test_the_search_chooses_among_patterns_and_rhymes(tiny_poet):
+    verdicts = [check(poem.lines) for poem in tiny_poet.generate(form="五绝", n=200, seed=0, **hot("top-p"))]
     assert len(verdicts) == 200 and all(verdict.regular for verdict in verdicts)
     assert len({verdict.pattern for verdict in verdicts}) == 4
     assert len({verdict.rhymes[2] for verdict in verdicts}) > 15
 
 
-def test_standard_and_none_loosen_the_rules(poet):
+def test_standard_and_none_loosen_the_rules(tiny_poet):
     options = {"form": "五律", "n": 40, "seed": 0, "strategy": "top-p"}
-    standard = poet.generate(rules="standard", **options)
+    standard = tiny_poet.generate(rules="standard", **options)
     assert not any(faults(poem, "standard") for poem in standard) and any(faults(poem) for poem in standard)
-    assert any(faults(poem, "standard") for poem in poet.generate(rules="none", **options))
-    assert any(repeated(poem) for poem in poet.generate(allow_repeats=True, **options))
+    assert any(faults(poem, "standard") for poem in tiny_poet.generate(rules="none", **options))
+    assert any(repeated(poem) for poem in tiny_poet.generate(allow_repeats=True, **options))
 
 
-def test_keywords_appear_without_the_rules_too(poet):
-    for poem in poet.generate(
+def test_keywords_appear_without_the_rules_too(tiny_poet):
+    for poem in tiny_poet.generate(
         form="line7", rules="none", keywords=["梅花", "故乡", "雪"], strategy="top-p", n=20, seed=0
     ):
         assert all(word in poem.text for word in ("梅花", "故乡", "雪"))

@@ -18,9 +18,10 @@ KNOWN_LINES = ["白日依山尽", "黄河入海流", "奔流到海不复回"]
 _USED_IN_TESTS = "梅花故乡洞庭湖雪明月张三丰孤舟泊晚江萧霞园归途碧窗" + "".join(KNOWN_LINES)
 
 
-def save_tiny_models(folder):
+def save_tiny_models(folder, more_characters=""):
     """`causal`, with an index of lines and learned γ policies, and `parallel`, whose tokens are in another order."""
-    characters = sorted({*_USED_IN_TESTS, *"".join(each[:20] for each in find_book("平水韵").members.values())})
+    common = "".join(each[:20] for each in find_book("平水韵").members.values())
+    characters = sorted({*_USED_IN_TESTS, *more_characters, *common})
     vocabulary = new_vocabulary(characters, ["唐", "宋", "杜甫"])
     _save(folder / "causal", vocabulary, True, {})
     save_lines(folder / "causal", LineIndex.build(KNOWN_LINES))

@@ -2,7 +2,6 @@
 
 from dataclasses import replace
 
-from poetgen.corpus.records import NEW_YEAR_COUPLET
 from poetgen.errors import PoetgenError
 from poetgen.language import _
 from poetgen.request import Request
@@ -46,8 +45,8 @@ def read_subject(request: Request, acrostic: str) -> Subject:
 
 def with_subject(spec: Spec, request: Request, subject: Subject, acrostic: str) -> Spec:
     """`spec` has the form and the user's characters."""
-    if spec.form.kind == NEW_YEAR_COUPLET and not subject.occasion:
-        subject = read_subject(replace(request, occasion="春节"), acrostic)
+    if spec.form.occasion and not subject.occasion:
+        subject = read_subject(replace(request, occasion=spec.form.occasion), acrostic)
     bare = not (subject.title or spec.fixed or spec.keywords or spec.prompt or spec.form.opposed)
     if bare and spec.strategy.name == DEFAULT:
         subject = draw_subject(subject, spec.seed)

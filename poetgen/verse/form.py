@@ -29,6 +29,7 @@ class Form:
     # What the model is told.
     kind: str = "杂"
     tune: str = ""
+    occasion: str = ""  # that the form implies, unless the request names another
 
     # Tones come from one of these three.
     orders: tuple[str, ...] = ()  # the sequences of line types that it may follow, such as aBbA

@@ -112,6 +112,7 @@ def new_year_couplet(clauses: tuple[int, ...]) -> Form:
         name="春联",
         aliases=("chunlian",),
         kind="春联",
+        occasion="春节",
         lengths=(*pair.lengths, BANNER),
         marks=pair.marks + "。",
         rhymes=(*pair.rhymes, 0),
