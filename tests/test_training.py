@@ -14,9 +14,10 @@ import torch
 from poetgen import Poet
 from poetgen.corpus.line_index import LineIndex, line_hashes
 from poetgen.engines.prompt import new_vocabulary
+from poetgen.engines.shape import Shape
 from poetgen.engines.torch_batch import Batch
 from poetgen.engines.torch_folder import SavedModel
-from poetgen.engines.transformer import Shape, Transformer
+from poetgen.engines.transformer import Transformer
 from poetgen.training.checkpoint import load_checkpoint
 from poetgen.training.inheriting import inherit
 from poetgen.training.objective import SampledSoftmax

@@ -6,7 +6,6 @@ from poetgen.errors import PoetgenError
 from poetgen.language import _
 from poetgen.request import Request
 from poetgen.spec import Spec
-from poetgen.strategies import DEFAULT
 from poetgen.subjects.names import remainder
 from poetgen.subjects.subject import Subject, draw_subject, find_subject
 from poetgen.subjects.tables import real_words
@@ -48,7 +47,7 @@ def with_subject(spec: Spec, request: Request, subject: Subject, acrostic: str) 
     if spec.form.occasion and not subject.occasion:
         subject = read_subject(replace(request, occasion=spec.form.occasion), acrostic)
     bare = not (subject.title or spec.fixed or spec.keywords or spec.prompt or spec.form.opposed)
-    if bare and spec.strategy.name == DEFAULT:
+    if bare and spec.strategy.draws_subject:
         subject = draw_subject(subject, spec.seed)
     if "藏头" in simplify(request.about or "") and not acrostic:
         spec = replace(spec, notes=(*spec.notes, _("For an acrostic, give its characters with --acrostic.")))

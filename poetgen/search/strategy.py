@@ -16,7 +16,7 @@ from poetgen.language import _
 from poetgen.parts import Part
 from poetgen.search.steps import Beam, Candidate, Choice, Ending
 from poetgen.spec import Spec
-from poetgen.verse.forms import Form
+from poetgen.verse.form import Form
 
 Glue = list[list[int]]  # for each character, the tokens that the model reads just before it
 
@@ -46,6 +46,7 @@ class Strategy(Part, ABC):
     poems_per_search: ClassVar[int | None] = None
     highest_key_wins: ClassVar[bool] = False
     takes_scorers: ClassVar[bool] = False
+    draws_subject: ClassVar[bool] = False  # a request without one gets a title, chosen by its seed
     pools: ClassVar[bool] = False  # in free text, one that ends leaves its slot; otherwise it stays, at no cost
     keeps_states: ClassVar[bool] = False  # for `Ending.states`
     precision: ClassVar[Precision] = "exact"  # unless the user chooses; with int8 its poems are costed again, exactly

@@ -23,6 +23,7 @@ class Auto(Guided):
 
     name = "auto"
     listed_at = 0
+    draws_subject = True
 
     def finish(self, ending: Ending, search: Search) -> list[Candidate]:
         candidates = ending.candidates()

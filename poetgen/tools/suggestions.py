@@ -15,7 +15,7 @@ from poetgen.engines.prompt import Prompt, interleave
 from poetgen.errors import PoetgenError
 from poetgen.poet import Poet
 from poetgen.spec import Spec
-from poetgen.strategies import strategies
+from poetgen.strategies.sampling import TopP
 from poetgen.text.script import simplify
 from poetgen.text.traditional import to_traditional
 from poetgen.text.verse import GAP, couplet_marks
@@ -143,7 +143,7 @@ class Reviser:
             if fault.rule not in (*_LINE_FAULTS, *WHOLE_POEM):
                 rows[fault.line - 1][fault.position - 1] = GAP
         fixed = {position: each for position, each in enumerate(each for row in rows for each in row) if each != GAP}
-        spec = Spec(self.form, self.book, self.level, fixed=fixed, strategy=strategies()["top-p"](), n=4 * _SHORTLIST)
+        spec = Spec(self.form, self.book, self.level, fixed=fixed, strategy=TopP(), n=4 * _SHORTLIST)
         try:
             texts = ["".join(poem.lines) for poem in self.poet.write(spec).poems[:_SHORTLIST]]
         except PoetgenError:

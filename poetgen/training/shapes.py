@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from poetgen.corpus.records import CI, COUPLET, LONG_REGULATED, OLD_STYLE, OTHER, SIX_CHARACTER, CleanPoem
 from poetgen.verse.books import find_book
-from poetgen.verse.forms import MAX_LINE
+from poetgen.verse.form import MAX_LINE
 
 _CLASHES = 0.1  # share of a 排律's lines whose second and fourth characters may have one tone
 _UNPUNCTUATED = 0.3  # share of the couplets whose clauses run together, to teach long lines

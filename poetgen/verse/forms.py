@@ -11,7 +11,7 @@ from poetgen.language import _, sentences
 from poetgen.paths import DATA
 from poetgen.text.script import simplify
 from poetgen.text.verse import tidy
-from poetgen.verse.form import MAX_CHARACTERS, MAX_LINE, Form
+from poetgen.verse.form import Form
 from poetgen.verse.notation import parse_tune, read_form
 from poetgen.verse.shapes import (
     cento,
@@ -24,8 +24,6 @@ from poetgen.verse.shapes import (
     verse_couplet,
     with_shape,
 )
-
-__all__ = ["MAX_CHARACTERS", "MAX_LINE", "Form", "parse_tune", "single_line"]
 
 REGULATED = tuple(regulated(length, lines) for lines in (4, 8) for length in (5, 7))
 _CENTOS = tuple(cento(length, lines) for lines in (4, 8) for length in (7, 5))
