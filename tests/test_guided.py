@@ -34,13 +34,13 @@ def written(poet, *scorers, **options):
     return task, task.ranked()[0].candidate.tokens
 
 
-def merit(poet, scorer, prefix, character, **options):
+def merit(poet, scorer, prefix, character, logp=0, **options):
     """The scorer's term for one character after a prefix."""
     task, _ = written(poet, **options)
     task.found.clear()
     (search,) = task.next_searches()
     search.begin()
-    tokens, logp = np.array([[poet.alphabet.ids[each] for each in prefix]]), np.zeros((1, poet.alphabet.size), "f4")
+    tokens, logp = np.array([[poet.alphabet.ids[each] for each in prefix]]), np.full((1, poet.alphabet.size), logp, "f4")
     table = scorer.start(search)(Beam(tokens, None, None, logp, None, None, {}, {}))
     return table[0, poet.alphabet.ids[character]]
 
@@ -65,11 +65,7 @@ def test_a_formula_is_charged_unless_the_title_has_it(tiny_poet):
 
 
 def test_a_surprising_character_is_charged(tiny_poet):
-    def dearest(*scorers):
-        task, tokens = written(tiny_poet, Subject(weight=20), *scorers)
-        return cost(tiny_poet, task.prompt, tokens)
-
-    assert dearest(Natural(surprise=20, no_word=0)) < dearest()
+    assert merit(tiny_poet, Natural(), "白", "日", logp=-9) < merit(tiny_poet, Natural(), "白", "日", logp=-3) == 0
 
 
 def test_a_stock_pair_and_a_doubled_character_are_charged(tiny_poet):

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from poetgen.corpus.labels import PLAIN
+from poetgen.corpus.labels import WRITTEN
 from poetgen.corpus.records import CleanPoem
 from poetgen.engines.interface import Engine, Floats, Reading
 from poetgen.engines.scoring import encode, form_prompt
@@ -17,7 +17,7 @@ _LONGEST_TITLE = 12
 
 def features(engine: Engine, poems: Sequence[CleanPoem]) -> Floats:
     """[poems, F]"""
-    vocabulary, style = engine.vocabulary, PLAIN if PLAIN in engine.styles else ""
+    vocabulary, style = engine.vocabulary, WRITTEN if WRITTEN in engine.styles else ""
     assert vocabulary is not None
     rows: list[Floats] = []
     for start in range(0, len(poems), _CHUNK):

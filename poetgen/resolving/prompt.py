@@ -39,7 +39,7 @@ def build_prompt(spec: Spec, fixed: dict[int, str], styles: list[str]) -> Prompt
         form.lengths,
         form.marks,
         tune=form.tune,
-        style=find_style(spec.style, styles),
+        style=find_style(spec.style, styles) or (spec.strategy.style if spec.strategy.style in styles else ""),
         title=spec.title,
         occasion=spec.occasion,
         mood=spec.mood,

@@ -16,7 +16,7 @@ from poetgen.search.strategy import Search
 class Formulas(Scorer):
     """A charge for the third character of a formula such as 不知何处, unless the title has it."""
 
-    weight: float = 2.0
+    weight: float = 3.0
 
     name = "formula"
 

@@ -43,7 +43,7 @@ _pairs = lru_cache(maxsize=4)(_Pairs)
 class Fresh(Scorer):
     """A charge for stock pairs, by the log of how common they are, and for reduplication."""
 
-    weight: float = 0.2
+    weight: float = 0.55
     doubled: float = 1.0
 
     name = "fresh"

@@ -48,6 +48,7 @@ class Strategy(Part, ABC):
     takes_scorers: ClassVar[bool] = False
     draws_subject: ClassVar[bool] = False  # a request without one gets a title, chosen by its seed
     pools: ClassVar[bool] = False  # in free text, one that ends leaves its slot; otherwise it stays, at no cost
+    style: ClassVar[str] = ""  # what it asks of a model that has that style, unless the user names another
     keeps_states: ClassVar[bool] = False  # for `Ending.states`
     precision: ClassVar[Precision] = "exact"  # unless the user chooses; with int8 its poems are costed again, exactly
     max_cells: ClassVar[int] = 120_000  # slots times the form's length, which sets the time and the cache's size

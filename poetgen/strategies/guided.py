@@ -4,10 +4,12 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from poetgen.corpus.labels import WRITTEN
 from poetgen.engines.interface import Floats, Ints, Mask
 from poetgen.language import _
 from poetgen.parts import register
 from poetgen.scorers.base import Merit, Scorer, chosen_terms
+from poetgen.scorers.formulas import Formulas
 from poetgen.scorers.leaning import Leaning
 from poetgen.scorers.parallel import Parallel
 from poetgen.scorers.scenery import Scenery
@@ -33,7 +35,7 @@ class Guided(Strategy):
 
     beam_size: int = beam_size_option(48, most=256)
     temperature: float = temperature_option(1.0)
-    scorers: tuple[Scorer, ...] = (Subject(), Fresh(), Natural(), Scenery(), Parallel())
+    scorers: tuple[Scorer, ...] = (Subject(), Fresh(), Formulas(), Natural(), Scenery(), Parallel())
 
     name = "guided"
     listed_at = 5
@@ -44,6 +46,7 @@ class Guided(Strategy):
     takes_scorers = True
     precision = "int8"
     max_cells = 20_000
+    style = WRITTEN
 
     def roots(self, width: int) -> Mask:
         return np.arange(width) % _GROUP_SIZE == 0
