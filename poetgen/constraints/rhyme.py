@@ -1,5 +1,6 @@
 """Rhyme: one class for each group of lines, no character twice (重韵), and never a class too thin to finish."""
 
+from collections import Counter
 from collections.abc import Mapping
 from dataclasses import dataclass
 
@@ -8,6 +9,7 @@ import numpy as np
 from poetgen.constraints.alphabet import LEVEL
 from poetgen.constraints.tones import Tones
 from poetgen.engines.interface import Ints, Mask
+from poetgen.errors import ConflictError
 from poetgen.language import _
 
 
@@ -34,6 +36,22 @@ class Rhyme:
             self.supply[tone] = sounds.class_sizes[tone] - usable[spoken_for].sum(0)
             usable[spoken_for] = False
         self.thinnest = {tone: int(sizes[sizes > 0].min(initial=1 << 20)) for tone, sizes in self.supply.items()}
+
+    def refuse_thin_classes(self) -> None:
+        """Before the search, which could only say that it is stranded."""
+        for group in self.groups:
+            for tone, needed in Counter(group.slots.values()).items():
+                supply = np.where(group.classes, self.supply[tone], 0)
+                if 0 < supply.max() < needed:
+                    raise ConflictError(
+                        _(
+                            "This poem needs {needed} different rhymes, and {name} has only {supply} usable "
+                            "characters. Choose a wider rhyme or a shorter poem.",
+                            needed=needed,
+                            name=self.tones.sounds.book.classes[supply.argmax()],
+                            supply=int(supply.max()),
+                        )
+                    )
 
     def allowed(self, tokens: Ints) -> Mask | None:
         position = tokens.shape[1]

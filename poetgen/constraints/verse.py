@@ -150,6 +150,7 @@ def _assemble(
         avoided = [alphabet.ids[word] for word in spec.avoid if word in alphabet.ids]
         spoken_for[[*tokens.values(), *keyword_tokens, *avoided]] = True
         constraints.append(rhyme := Rhyme(groups, tones, spoken_for, distinct))
+        rhyme.refuse_thin_classes()
     if distinct:
         constraints.append(NoRepeats(form, alphabet.size, tokens, echoes, keyword_tokens))
     if ruled and lines:

@@ -82,10 +82,12 @@ def _line_rows(verdict: Verdict, colour: bool) -> list[str]:
     longest, rows = min(max(map(len, verdict.lines)), _WIDEST), []
     for number, (line, tones) in enumerate(zip(verdict.lines, verdict.tones, strict=True), 1):
         gap = "  " * max(1, longest - len(line) + 1)
-        text, heard = (
-            "".join(_paint(each, marked.get((number, at)), colour) for at, each in enumerate(row, 1))
-            for row in (line, tone_row(tones))
-        )
+        text, heard = line, tone_row(tones)
+        if colour:
+            text, heard = (
+                "".join(_paint(each, marked.get((number, at)), colour) for at, each in enumerate(row, 1))
+                for row in (text, heard)
+            )
         remarks = [f"韵 {verdict.rhymes[number]}"] if number in verdict.rhymes else []
         if number in broken:
             remarks.append(_paint(" ".join(broken[number]), _RED, colour))

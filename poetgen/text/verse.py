@@ -23,6 +23,7 @@ _DEEPEST_NOTE = 10
 _GAP_NOTE = re.compile("^.(?:[上下以原]*[缺阙闕]|.*[缺阙闕].{1,2}[字句])")
 _QUOTES = re.compile("[「」『』《》〈〉“”‘’\"']")
 _LOST = re.compile(r"[□■○●〇◇\ufffd\ue000-\uf8ff⿰-⿻]|\{[^{}]*\}|\.\.\.")
+_ELLIPSIS = re.compile(rf"(?<=[{HAN}])\.{{3,}}")  # punctuation, if the lines are whole without it
 _DESCRIBED = re.compile(f"[⿰-⿻][{HAN}]{{2}}")  # one character, by its parts
 _INNER_QUESTION = re.compile(r"\?(?![\s!]*\Z)")
 _STRAY = re.compile(rf"[^{HAN}□\s,.。、;:!?|/—~]")
@@ -84,6 +85,8 @@ def parse_verse(raw: str, keep_gaps: bool = False) -> Verse:
 
 def mark_gaps(text: str, raw: str = "") -> str:
     """Write each lost character of tidy text as □."""
+    if "..." in text and _even(paused := _ELLIPSIS.sub(",", text)):
+        text = paused
     marked = _LOST.sub(GAP, _DESCRIBED.sub(GAP, text))
     if "?" in marked and _question_mark_is_a_gap(raw, marked):
         return _INNER_QUESTION.sub(GAP, marked)

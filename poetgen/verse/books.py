@@ -1,7 +1,7 @@
 """Rhyme books: each character's readings, and which of them poets really use."""
 
 import re
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from typing import NamedTuple
 
 from poetgen.errors import PoetgenError
@@ -70,12 +70,13 @@ class Book:
 
     def tones_in_line(self, line: str, traditional: str = "") -> list[tuple[str, str]]:
         """For each character, the tones that poets use in that word, and all that the word does not rule out."""
-        return [self._tones_at(line, index, traditional[index : index + 1]) for index in range(len(line))]
+        tones = list(map(self.tones, line, traditional) if traditional else map(self.tones, line))
+        for index, (used, listed) in enumerate(tones):
+            if len(listed) > 1:
+                tones[index] = self._in_word(line, index, used, listed)
+        return tones
 
-    def _tones_at(self, line: str, index: int, traditional: str) -> tuple[str, str]:
-        used, listed = self.tones(line[index], traditional)
-        if len(listed) < 2:
-            return used, listed
+    def _in_word(self, line: str, index: int, used: str, listed: str) -> tuple[str, str]:
         before, after = _neighbours(line, index)
         called_for = [sense for sense in self._senses.get(line[index], ()) if sense.is_usual(before, after)]
         by_word = "".join(sorted({sense.tone for sense in called_for}))
@@ -177,6 +178,7 @@ def _load(name: str) -> Book:
     return Book(name)
 
 
+@lru_cache(maxsize=32)
 def find_book(name: str) -> Book:
     plain = simplify(name.strip()).lower()
     plain = {**_SHORT_NAMES, **{pinyin: book for book, pinyin in BOOKS.items()}}.get(plain, plain)

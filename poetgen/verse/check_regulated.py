@@ -3,7 +3,7 @@
 Each line takes the type that explains it best, so that one 失粘 is one fault and not a fault in every later line.
 """
 
-from functools import lru_cache
+from functools import cache, lru_cache
 from itertools import pairwise, product
 from typing import NamedTuple
 
@@ -44,7 +44,8 @@ def _nearest(tones: Tones, line_type: str, level: str) -> tuple[int, str]:
     return cost, pattern
 
 
-def _couplets(first: Tones, second: Tones, pairs: list[str], level: str) -> list[_Couplet]:
+@lru_cache(maxsize=1 << 12)
+def _couplets(first: Tones, second: Tones, pairs: tuple[str, ...], level: str) -> list[_Couplet]:
     options = []
     for types in pairs:
         (cost, upper), (more, lower) = _nearest(first, types[0], level), _nearest(second, types[1], level)
@@ -62,8 +63,9 @@ def _alike(first: str, second: str) -> bool:
     return first.lower() == second.lower()
 
 
-def _pairs(firsts: str, seconds: str) -> list[str]:
-    return [first + second for first, second in product(firsts, seconds)]
+@cache
+def _pairs(firsts: str, seconds: str) -> tuple[str, ...]:
+    return tuple(first + second for first, second in product(firsts, seconds))
 
 
 def _nearest_path(options: list[list[_Couplet]]) -> list[_Couplet]:

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from functools import lru_cache
+from itertools import pairwise
 from typing import NamedTuple
 
 from poetgen.language import _
@@ -47,6 +48,19 @@ class _Poem:
     def nearly(self, forms: Iterable[Form]) -> list[_Trial]:
         return [self.around(form, lengths) for form in forms if (lengths := mended(form, self.lengths))]
 
+    def uncut(self, forms: Iterable[Form]) -> list[_Trial]:
+        """With no marks and a character too few or too many, the slip is wherever the other lines come out regular."""
+        trials = []
+        for form in forms:
+            extra = self.lengths[0] - form.size
+            if len(self.lines) > 1 or abs(extra) != 1 or form not in REGULATED:
+                continue
+            for slipped in range(len(form.lengths)):
+                cuts = [start + (extra if line > slipped else 0) for line, start in enumerate(form.starts)]
+                lines = [self.lines[0][start:end] for start, end in pairwise(cuts)]
+                trials.append(_Poem(lines, self.level, self.book).around(form, form.lengths))
+        return [trial for trial in trials if len(trial.verdict.faults) <= 2 and not trial.verdict.has_fault("古体")]
+
     def around(self, form: Form, lengths: Lengths) -> _Trial:
         return _Trial(judge_around(self.lines, lengths, form, self.level, self.book), form, lengths)
 
@@ -84,6 +98,8 @@ def check(
     trial = _recognise(poem)
     if hint and not (trial and trial.verdict.regular) and (trials := poem.nearly(_namesakes(poem, hint))):
         trial = _best(trials)
+    if not trial and (trials := poem.uncut(REGULATED)):
+        trial = _best(trials)
     if not trial:
         message = _(
             "The shape is unknown: no form or listed tune has lines of {lengths} characters.",
@@ -117,7 +133,7 @@ def _best(trials: list[_Trial]) -> _Trial:
 
 
 def _against(poem: _Poem, forms: list[Form], named: Form) -> Verdict:
-    if trials := poem.exactly(forms) or poem.nearly(forms):
+    if trials := poem.exactly(forms) or poem.nearly(forms) or poem.uncut(forms):
         return _best(trials).verdict
     if as_many := [form for form in forms if len(form.lengths) == len(poem.lengths)]:
         form = min(as_many, key=lambda form: wrong_lines(poem.lengths, form.lengths))
@@ -220,12 +236,15 @@ def _beats(tune: _Trial, shi: _Trial) -> bool:
 
 
 def _is_couplet(trial: _Trial) -> bool:
-    return not trial.verdict.has_note("对仗") and len(trial.verdict.faults) <= 1 + trial.form.size // 16
+    unanswered = sum(note.rule == "对仗" for note in trial.verdict.notes)
+    return 3 * unanswered < len(trial.form.opposed) and len(trial.verdict.faults) <= 1 + trial.form.size // 16
 
 
 def _looks_paired(trial: _Trial) -> bool:
     """Two or three unequal clauses, twice over, are seldom anything else."""
-    return len(trial.form.opposed) <= 3 and len(set(trial.lengths)) > 1 and trial.form.size <= 32
+    size = trial.form.size
+    is_short = len(trial.form.opposed) <= 3 and size <= 32
+    return is_short and len(set(trial.lengths)) > 1 and 4 * len(trial.verdict.faults) <= size
 
 
 def _nearest_couplet(poem: _Poem) -> _Trial | None:

@@ -64,7 +64,9 @@ def divide(pieces: list[Piece]) -> Division:
     habits = sample.habits(first.parts)
     if len(pieces) > _PIECES_FOR_HABITS:
         return _Lattice(pieces).solve(habits or _Habits())
-    return sample.solve(habits) if habits else first
+    if habits:
+        return sample.solve(habits)
+    return Division(first.parts, first.rivals or sample.page.doubts)  # no other poems show how the file parts them
 
 
 class _Lattice:
@@ -79,7 +81,7 @@ class _Lattice:
         self.walls = [index for index, piece in enumerate(pieces) if piece.verse > min(piece.heading, piece.skip) + 3]
         # Running totals, so that a poem of any length is priced at once.
         self.verse = [0.0, *accumulate(min(piece.verse, _NEVER) for piece in pieces)]
-        self.inside = [0.0, *accumulate(self.page.inside_costs())]
+        self.inside = [0.0, *accumulate(self.page.inside_costs)]
         self.seam_counts = {kind: [0, *accumulate(each == kind for each in self.page.kinds)] for kind in _SEAMS}
         self.size = [0, *accumulate(self.lines.lengths)]
 

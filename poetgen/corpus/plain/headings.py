@@ -21,6 +21,7 @@ _FIELDS = {
 }
 _ROLES = {name: role for role, names in _FIELDS.items() for name in names.split()}
 _LABEL = re.compile(rf"[【\[〖〔]\s*([{HAN}]{{1,5}})\s*[】\]〗〕]\s*:?|([{HAN}]{{1,5}}|[A-Za-z]{{2,8}})\s*(?::|$)")
+_DATE = re.compile(r"\(?[\d〇○零一二三四五六七八九]{4}年(?:[\d一二三四五六七八九十]{1,3}[月日]){0,2}[春夏秋冬]?\)?")
 
 _ERAS = "先秦|两汉|兩漢|[东東西][汉漢晋晉]|魏[晋晉]|南北朝|[南北][朝宋唐]|五代|[初盛中晚]唐|[近现現当當]{1,2}代"
 _DYNASTY = f"(?:{_ERAS}|[汉漢魏晋晉隋唐宋辽遼金元明清][代朝]?)"
@@ -69,6 +70,8 @@ class Heading:
 
 def split_label(text: str) -> tuple[str, str, str]:
     """作者:李白 -> author, 作者:, 李白. Without a label the role is empty."""
+    if _DATE.fullmatch(text):
+        return "about", "", text
     found = _LABEL.match(text)
     role = _ROLES.get(simplify((found[1] or found[2]).lower())) if found else None
     if not found or not role or (role != "notes" and role != "text" and not HAN_RUN.search(text[found.end() :])):

@@ -1,12 +1,13 @@
 """What a file's blank rows, numbers and titles say about where its poems begin."""
 
+from bisect import bisect_left, bisect_right
 from itertools import accumulate, pairwise
 from typing import Literal
 
 from poetgen.corpus.plain.headings import is_collection
 from poetgen.corpus.plain.pieces import Piece
 from poetgen.corpus.plain.rows import RULE
-from poetgen.corpus.plain.shapes import Lines, is_even
+from poetgen.corpus.plain.shapes import Lines, even_length, is_oblique
 from poetgen.verse.forms import named_form, variants
 
 Opening = Literal["headed", "apart", "next row", "tight"]  # what comes between a poem and the one before
@@ -14,7 +15,7 @@ Opening = Literal["headed", "apart", "next row", "tight"]  # what comes between 
 # What a seam costs inside a poem.
 _STANZA = 1.0  # the rhyme carries on
 _STANZA_UNDER_TITLE = 2.5
-_UNLIKE_HALVES = 2.8  # about what one 律诗 gains over two 绝句, so that the choice is reported
+_UNLIKE_HALVES = 2.8  # about what one 律诗 gains over two 绝句
 _STRAY_COUPLET = 6.0
 BREAK = 8.0
 
@@ -30,6 +31,8 @@ class Page:
         self.seams = [index for index, kind in enumerate(self.kinds) if index and kind != "tight"]
         self.titled, self.in_series = self._under_titles()
         self.tune_sizes = self._tune_sizes()
+        self.doubts: list[tuple[int, int]] = []  # runs of pieces that may be one 律诗 or two 绝句
+        self.inside_costs = self._inside_costs()
 
     def lines_in(self, start: int, end: int) -> list[str]:
         return self.lines.lines[self.first_line[start] : self.first_line[end]]
@@ -44,7 +47,7 @@ class Page:
         double_spaced = piece.gap == 1 and ((any(alone) and most <= 2) or (all(alone) and fewest <= 3))
         return "tight" if double_spaced else "apart"
 
-    def inside_costs(self) -> list[float]:
+    def _inside_costs(self) -> list[float]:
         """What it costs to keep each piece in one poem with the piece above."""
         costs = [0.1 * piece.gap for piece in self.pieces]
         bounds = [0, *(self.first_line[seam] for seam in self.seams), self.first_line[-1]]
@@ -62,13 +65,16 @@ class Page:
             return BREAK
         above = self.lines.lines[max(start, middle - 4) : middle]
         below = self.lines.lines[middle : min(end, middle + 4)]
-        if is_even(above) and is_even(below) and len(above[0]) != len(below[0]):
+        length = even_length(above + below)
+        if not length and 0 != even_length(above) != even_length(below) != 0:
             return BREAK
         carries_on = self.lines.carries_on(start, middle, end)
         if self.titled[index]:
             return _STANZA if carries_on else _STANZA_UNDER_TITLE
         if max(middle - start, end - middle) <= 2:  # a couplet to a stanza
             return _STANZA if carries_on else _STRAY_COUPLET
+        if length and (end - start) % 2 and end - start > 8:  # one of two poems has lost a line
+            return BREAK
         # Three like blocks on one rhyme are poems written to it, rather than stanzas.
         neighbours = (
             bounds[other - 1 : other + 2] for other in (number - 1, number + 1) if 0 < other < len(bounds) - 1
@@ -77,9 +83,11 @@ class Page:
         if in_series or not carries_on:
             return BREAK
         # Two quatrains on one rhyme are the halves of a 律诗 if the couplets that meet are parallel.
-        halves = middle - start == end - middle == 4 and is_even(above + below)
-        unlike = halves and not (self.lines.is_parallel(middle - 2) and self.lines.is_parallel(middle))
-        return _UNLIKE_HALVES if unlike else _STANZA
+        quatrains = length and middle - start == end - middle == 4 and not is_oblique(above[-1][-1])
+        if quatrains and not self.lines.are_halves(start, middle, end):
+            self.doubts.append((bisect_right(self.first_line, start) - 1, bisect_left(self.first_line, end)))
+            return _UNLIKE_HALVES
+        return _STANZA
 
     def _under_titles(self) -> tuple[list[bool], list[bool]]:
         """Whether each piece is below the title of one poem, and whether below one that promises several."""

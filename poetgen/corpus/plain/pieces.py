@@ -5,7 +5,7 @@ A cost is roughly minus the log of how often people type such a thing in that ro
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import inf
 
 from poetgen.corpus.plain.headings import (
@@ -30,6 +30,10 @@ _FOREIGN = re.compile(r"[A-Za-z\d]+")
 _SIGNATURE = re.compile(rf"(?<=[。.!?])\s*(?:--+|—+|\t|,|(?=《))(?=[^。]{{2,30}}$)(?=.*[{HAN}])")
 _SEPARATOR = re.compile(r'[》】:\t ,;|"]+')
 _ANNOTATION = re.compile(r"[平仄中韵韻○●⊙◎△▲\W]{5,}|\W*第?\s*\d+\s*[页頁]\W*")  # a row of tones; a page's number
+# A couplet's labels, where they follow other text in a row.
+_INNER_LABEL = re.compile(rf"(?<![{HAN}(【])(?=[(【]?(?:[上下][联聯]|[横橫][批额額])[:】])")
+_BRACKETED_BANNER = re.compile(r"[(【]([横橫][批额額]:[^()【】]*)[)】]")
+_SPACE_AFTER_STOP = re.compile(r"(?<=[。!?])\s+")
 _LONGEST_HEADING = 200
 
 
@@ -57,7 +61,7 @@ class Piece:
 
 
 def read_pieces(rows: list[Row]) -> list[Piece]:
-    pieces = [piece for row in rows for piece in _split(row)]
+    pieces = [piece for row in rows for part in _side_by_side(row) for piece in _split(part)]
     _cut_runs(pieces)
     in_notes = False
     for index, piece in enumerate(pieces):
@@ -85,6 +89,18 @@ def _pass_over_glosses(pieces: list[Piece]) -> None:
 
 def _piece(row: Row, text: str, gap: int = 0, role: str = "", aside: str = "") -> Piece:
     return Piece(row, text, lines_of(text), gap, role, aside, closed=is_closed(text))
+
+
+def _side_by_side(row: Row) -> list[Row]:
+    """A row that holds several labelled lines, or whole poems with a space between, as if each had its own."""
+    texts = [text.strip() for text in _INNER_LABEL.split(_BRACKETED_BANNER.sub(r" \1", row.text))]
+    texts = [text for text in texts if text] if HAN_RUN.search(texts[0]) or not texts[0] else [row.text]
+    poems = _SPACE_AFTER_STOP.split(row.text)
+    if len(poems) > 1 and all(len(lines) in (4, 8) and is_even(lines) for lines in map(lines_of, poems)):
+        texts = poems
+    if texts == [row.text]:
+        return [row]
+    return [replace(row, text=texts[0]), *(replace(row, text=text, gap=0, count="") for text in texts[1:])]
 
 
 def _split(row: Row) -> Iterator[Piece]:

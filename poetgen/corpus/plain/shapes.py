@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Sequence
-from functools import cache
+from functools import cache, lru_cache
 from itertools import accumulate, pairwise
 from math import inf
 
@@ -34,6 +34,7 @@ def _classes(character: str) -> tuple[frozenset[str], frozenset[tuple[str, str]]
     return frozenset(r.rhyme for r in exact), frozenset((r.rhyme, r.tone) for readings in wider for r in readings)
 
 
+@lru_cache(maxsize=1 << 14)  # each pair is asked about in several readings of the text
 def rhyme_between(first: str, second: str) -> int:
     if first == second:  # a poem does not rhyme on one character twice, but poems on one rhyme do
         return NONE
@@ -80,6 +81,17 @@ def _tune_lengths() -> dict[tuple[int, ...], set[int]]:
 
 def is_even(lines: Sequence[str]) -> bool:
     return len(set(map(len, lines))) == 1
+
+
+def even_length(lines: Sequence[str]) -> int:
+    """The length that the lines share, though one in four may be a character out; otherwise 0."""
+    lengths = sorted(map(len, lines))
+    usual = lengths[len(lengths) // 2]
+    return usual if 4 * sum(abs(length - usual) for length in lengths) <= len(lengths) else 0
+
+
+def is_oblique(character: str) -> bool:
+    return _tones(character) == "Z"
 
 
 def is_tune_shape(lines: Sequence[str]) -> bool:
@@ -190,16 +202,27 @@ class Lines:
         return best
 
     def is_parallel(self, first: int) -> bool:
-        upper, lower = map(simplify, self.lines[first : first + 2])
-        return len(upper) == len(lower) and line_score(upper, lower) >= THRESHOLD
+        """Lines that are a character apart are parallel if they can be, without it."""
+        shorter, longer = sorted(map(simplify, self.lines[first : first + 2]), key=len)
+        if len(longer) == len(shorter) + 1:
+            return any(line_score(shorter, longer[:at] + longer[at + 1 :]) >= 0 for at in range(len(longer)))
+        return len(shorter) == len(longer) and line_score(shorter, longer) >= THRESHOLD
 
     def carries_on(self, start: int, middle: int, end: int) -> bool:
         """Whether the lines from `middle` keep the rhyme of those before."""
         after = [line[-1] for line in self.lines[middle : min(end, middle + 4)]]
         last = self.lines[middle - 1][-1]
-        if is_even(self.lines[max(start, middle - 4) : middle + len(after)]):
-            return len(after) > 1 and rhyme_between(last, after[1]) == EXACT
-        return any(rhyme_between(last, other) for other in after)
+        if even_length(self.lines[max(start, middle - 4) : middle + len(after)]) < 4:
+            return any(rhyme_between(last, other) for other in after)
+        if len(after) < 2:
+            return False
+        # 词 and old-style verse rhyme loosely, and so do learners, whose parallel couplets give a 律诗 away.
+        loose = is_oblique(last) or is_oblique(after[1]) or self.are_halves(start, middle, end)
+        return rhyme_between(last, after[1]) >= (NEAR if loose else EXACT)
+
+    def are_halves(self, start: int, middle: int, end: int) -> bool:
+        """Whether two quatrains meet in parallel couplets, as the halves of a 律诗 do."""
+        return middle - start == end - middle == 4 and self.is_parallel(middle - 2) and self.is_parallel(middle)
 
     def _free_rhyme(self, start: int, end: int) -> float:
         opening = _FREE_LINK[self._rhymes[1][start + 1]]
