@@ -316,3 +316,15 @@ def test_old_style_verse_is_judged_by_its_own_rules_on_request():
     assert found(snow) == found(snow + "床前明月光，疑是地上霜。举头望明月，低头思故乡。") == []
     assert found(snow.replace("江雪", "江水")) == [("出韵", 4)]
     assert found(snow.replace("江雪", "江月")) == [] and found(snow.replace("江雪", "江月"), "strict") == [("出韵", 4)]
+
+
+@pytest.mark.parametrize("form", [None, "五律"])
+def test_a_slip_is_found_in_a_poem_with_no_marks_at_all(form):
+    text = "".join(parse_verse(SPRING_VIEW).lines).replace("连", "")
+    verdict = check([text], form=form and find_form(form))
+    assert verdict.form == "五律" and [(fault.rule, fault.line) for fault in verdict.faults] == [("句式", 5)]
+
+
+def test_a_couplet_of_many_clauses_may_have_one_that_does_not_answer():
+    assert check("风声 雨声 读书声 声声入耳 家事 国事 天下事 事事关心".split()).form == "对联"
+    assert check("轻轻的我走了 正如我轻轻的来 我轻轻的招手 作别西天的云彩".split()).has_fault("未知")

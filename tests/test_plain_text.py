@@ -83,6 +83,18 @@ TEXTS = {
         ["如梦令 6656226"],
         ["2"],
     ),
+    "上联：天增岁月人增寿 下联：春满乾坤福满门 横批：万象更新": (["774"], []),
+    "【上联】天增岁月人增寿【下联】春满乾坤福满门【横批】万象更新": (["774"], []),
+    "上联 天增岁月人增寿\n下联 春满乾坤福满门\n横批 万象更新": (["774"], []),
+    "1、天增岁月人增寿，春满乾坤福满门。横批：万象更新\n2、爆竹声中辞旧岁 梅花香里报新春（横批：辞旧迎新）": (
+        ["774"] * 2,
+        [],
+    ),
+    f"{STORK_TOWER} {WHITE_EMPEROR}": ([JUEJU5, JUEJU7], []),
+    f"登楼\n王之涣\n2024年10月1日\n{STORK_TOWER}": ([f"登楼 王之涣 {JUEJU5}"], []),
+    "白日依山尽……黄河入海流……欲穷千里目……更上一层楼……": ([JUEJU5], []),
+    "人生若只如初见，何事秋风悲画扇。等闲变却故人心，却道故人心易变。\n"
+    "骊山语罢清宵半，泪雨霖铃终不怨。何如薄幸锦衣郎，比翼连枝当日愿。": ([JUEJU7 * 2], []),
     "学而时习之，不亦说乎？": (["54"], []),
     "\n\n".join([STORK_TOWER, STORK_TOWER.replace("流", "秋").replace("楼", "舟"), STORK_TOWER]): ([JUEJU5] * 3, []),
 }
@@ -160,6 +172,18 @@ def test_a_line_of_the_wrong_length_stays_in_its_poem(between):
             typed = [*lines[:index], line[:at] + line[at + 1 :], *lines[index + 1 :]]
             entries, _ = read(between.join(typed))
             assert [HAN_RUN.findall(entry.text) for entry in entries] == [typed]
+
+
+def test_a_mistyped_poem_is_parted_from_its_neighbour_or_the_doubt_is_reported():
+    rng = random.Random(0)
+    poems = [HAN_RUN.findall(poem) for poem in (ROOT / "data/held_out_sample.txt").read_text(encoding="utf-8").split()]
+    for lines in poems:
+        for index in (0, 1, 3):
+            typed = [*lines[:index], lines[index][1:], *lines[index + 1 :]]
+            other = rng.choice([poem for poem in poems if poem is not lines and len(poem[0]) == len(lines[0])])
+            pair = rng.sample([typed, other], 2)
+            entries, remarks = read("\n\n".join(map("\n".join, pair)))
+            assert [HAN_RUN.findall(entry.text) for entry in entries] == pair or remarks
 
 
 def test_two_divisions_as_good_are_reported_with_their_rows():

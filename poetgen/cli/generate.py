@@ -2,7 +2,7 @@
 
 import sys
 from pathlib import Path
-from typing import Annotated, Any
+from typing import TYPE_CHECKING, Annotated, Any
 
 import typer
 
@@ -10,14 +10,18 @@ from poetgen.cli import terminal
 from poetgen.cli.cards import CARD, check_card, write_card
 from poetgen.cli.options import Json, load_poet, takes
 from poetgen.cli.requests import EVERYTHING, check_parallel_model, request_options
-from poetgen.cli.similar import source_rows
+from poetgen.cli.similar import prepare_library, source_rows
 from poetgen.errors import PoetgenError
 from poetgen.language import _
 from poetgen.poem import heading
 from poetgen.request import Request
 from poetgen.resolving.resolve import resolve
 from poetgen.seeds import new_seed
-from poetgen.tools.rows import read_requests
+from poetgen.tools.rows import Batch, read_requests
+from poetgen.verse.forms import named_form
+
+if TYPE_CHECKING:
+    from poetgen.poet import Poet, Result
 
 
 @takes(*EVERYTHING, CARD)
@@ -68,8 +72,12 @@ def _generate_many(path: Path, encoding: str | None, options: dict[str, Any]) ->
     if "seed" not in defaults:
         terminal.say(f"--seed {seed}")
     poet, failed = load_poet(options), 0
-    for batch in batches:
-        for number, result in zip(batch, poet.write_batch(batch.values()), strict=True):
+    ahead = list(batches) if path.is_file() else None  # a pipe's rows are answered as they come
+    total, done = sum(map(len, ahead)) if ahead else None, 0
+    for batch in filter(None, ahead or batches):
+        results = _write_rows(poet, batch, done, total)
+        done += len(batch)
+        for number, result in zip(batch, results, strict=True):
             if isinstance(result, PoetgenError):
                 failed += 1
                 terminal.emit_json({"error": {"row": number, "message": str(result)}})
@@ -78,3 +86,15 @@ def _generate_many(path: Path, encoding: str | None, options: dict[str, Any]) ->
                 terminal.emit_json(poem.to_json() | {"row": number, "notes": result.notes + poem.notes})
     if failed:
         terminal.say(_("{failed:,} of the rows failed; each has an `error` object.", failed=failed))
+
+
+def _write_rows(poet: "Poet", batch: Batch, done: int, total: int | None) -> "list[Result | PoetgenError]":
+    """The bar is gone before the poems are printed, since they may share its terminal."""
+    forms = (named_form(each.form) for each in batch.values() if isinstance(each, Request) and each.form)
+    if any(form and form.real_lines for form in forms):
+        prepare_library()
+    if not sys.stderr.isatty():
+        return poet.write_batch(batch.values())
+    with terminal.progress() as report:
+        report(_("Writing poems {first:,} to {last:,}", first=done + 1, last=done + len(batch)), done, total)
+        return poet.write_batch(batch.values())

@@ -13,6 +13,9 @@ from pathlib import Path
 
 from poetgen.corpus.loading import load_corpus
 from poetgen.corpus.records import CI, FOUR_FORMS
+from poetgen.poet import Poet
+from poetgen.request import Request
+from poetgen.resolving.resolve import resolve
 from poetgen.text.script import HAN_RUN, simplify
 from poetgen.verse.books import find_book
 from poetgen.verse.checker import check
@@ -88,6 +91,39 @@ def measure_patterns(path: Path) -> None:
     print("  below 90%:", " ".join(title for title, share in shares.items() if share < 0.9))
 
 
+def keeps_variant(text: str, variant: dict, book: dict[str, set[str]]) -> bool:
+    """By other people's tables alone. Any reading of a character may serve, and one that the book lacks passes."""
+    if len(variant["tones"]) != len(text):
+        return False
+    wanted = [{"平": "P", "仄": "Z"}.get(tone, "PZ") for tone in variant["tones"]]
+    parts = {
+        at: {reading[:-1] for reading in book[character] if reading[-1] in tones}
+        for at, (character, tones) in enumerate(zip(text, wanted, strict=True), 1)
+        if character in book
+    }
+    groups = ([parts[at] for at in group if at in parts] for group in variant["rhymes"])
+    return all(parts.values()) and all(set.intersection(*group) - {""} for group in groups if group)
+
+
+def measure_poems(folder: Path, poems: dict[Form, str]) -> None:
+    printed, books = printed_variants(folder / "ci_patterns.json"), other_books(folder)
+    cilin = books["词林正韵"]
+    both = {character: readings | books["平水韵"].get(character, set()) for character, readings in cilin.items()}
+    for heard, book in (("词林正韵 alone", cilin), ("with 平水韵's tones too", both)):
+        missing = []
+        for form, text in poems.items():
+            variants = (variant for name in (form.name, *form.aliases) for variant in printed.get(name, []))
+            if not any(keeps_variant(text, variant, book) for variant in variants):
+                missing.append(form.name)
+        print(f"{heard}: {len(poems) - len(missing)} of {len(poems)} greedy poems fit a printed variant; not", *missing)
+
+
+def greedy_poems() -> dict[Form, str]:
+    poet = Poet.load()
+    requests = {form: Request(form=form.name, strategy="greedy", seed=0) for form in tunes()}
+    return {form: "".join(poet.write(resolve(request)).poems[0].lines) for form, request in requests.items()}
+
+
 def measure_anthology(path: Path) -> None:
     poems = json.loads(path.read_bytes())
     named = regular = 0
@@ -114,5 +150,6 @@ def measure_corpus() -> None:
 if __name__ == "__main__":
     measure_books(Path(sys.argv[1]))
     measure_patterns(Path(sys.argv[1]) / "ci_patterns.json")
+    measure_poems(Path(sys.argv[1]), greedy_poems())
     measure_anthology(Path(sys.argv[2]))
     measure_corpus()

@@ -15,7 +15,7 @@ from typing import Literal, NamedTuple
 from poetgen.corpus.plain.couplets import listed_couplets
 from poetgen.corpus.plain.page import BREAK, Opening, Page
 from poetgen.corpus.plain.pieces import Piece
-from poetgen.corpus.plain.shapes import SHORT, is_even
+from poetgen.corpus.plain.shapes import SHORT, even_length
 
 Kind = Literal["verse", "heading", "skip"]
 
@@ -66,7 +66,9 @@ def divide(pieces: list[Piece]) -> Division:
         return _Lattice(pieces).solve(habits or _Habits())
     if habits:
         return sample.solve(habits)
-    return Division(first.parts, first.rivals or sample.page.doubts)  # no other poems show how the file parts them
+    # No other poems show how this file parts them.
+    doubts = [run for run, whole in sample.page.halves.items() if not whole or Part("verse", *run) not in first.parts]
+    return Division(first.parts, first.rivals or doubts)
 
 
 class _Lattice:
@@ -115,7 +117,7 @@ class _Lattice:
         as_tune = self.lines.tune_cost(first, last)
         if self.size[last] - self.size[first] in self.page.tune_sizes.get(start, ()):
             return cost + min(as_tune, self.lines.cost(first, last) - 3.0, 1.0 - (last - first)) + min(inside, 2.0)
-        even = as_tune < inf and is_even(self.lines.lines[first:last])
+        even = as_tune < inf and even_length(self.lines.lines[first:last])
         whole = self.lines.cost(first, last)
         if not self.page.titled[start] and not self.pieces[start].row.count:
             # With nothing to hold them together, quatrains on different rhymes are as likely to be separate poems.

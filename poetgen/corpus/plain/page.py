@@ -31,7 +31,8 @@ class Page:
         self.seams = [index for index, kind in enumerate(self.kinds) if index and kind != "tight"]
         self.titled, self.in_series = self._under_titles()
         self.tune_sizes = self._tune_sizes()
-        self.doubts: list[tuple[int, int]] = []  # runs of pieces that may be one 律诗 or two 绝句
+        # Runs of pieces that are two quatrains on one rhyme, and whether they look like one poem.
+        self.halves: dict[tuple[int, int], bool] = {}
         self.inside_costs = self._inside_costs()
 
     def lines_in(self, start: int, end: int) -> list[str]:
@@ -83,16 +84,27 @@ class Page:
         if in_series or not carries_on:
             return BREAK
         # Two quatrains on one rhyme are the halves of a 律诗 if the couplets that meet are parallel.
-        quatrains = length and middle - start == end - middle == 4 and not is_oblique(above[-1][-1])
-        if quatrains and not self.lines.are_halves(start, middle, end):
-            self.doubts.append((bisect_right(self.first_line, start) - 1, bisect_left(self.first_line, end)))
-            return _UNLIKE_HALVES
-        return _STANZA
+        if not length or not middle - start == end - middle == 4:
+            return _STANZA
+        oblique = is_oblique(above[-1][-1]) or is_oblique(below[-1][-1])
+        likely_whole = oblique or self.lines.are_halves(start, middle, end)
+        self.halves[bisect_right(self.first_line, start) - 1, bisect_left(self.first_line, end)] = likely_whole
+        return _STANZA if likely_whole else _UNLIKE_HALVES
+
+    def _mistyped_poems(self) -> set[int]:
+        """The pieces of each 绝句 or 律诗 in bare rows, where a line that is a character out looks like a title."""
+        found: set[int] = set()
+        for start, end in pairwise([0, *self.seams, len(self.pieces)]):
+            bare = end - start in (4, 8) and all(len(p.lines) == 1 and p.verse < 3 for p in self.pieces[start:end])
+            if bare and even_length(self.lines_in(start, end)) in (5, 7):
+                found.update(range(start, end))
+        return found
 
     def _under_titles(self) -> tuple[list[bool], list[bool]]:
         """Whether each piece is below the title of one poem, and whether below one that promises several."""
         titled, in_series = [False] * len(self.pieces), [False] * len(self.pieces)
-        marks = [index for index, piece in enumerate(self.pieces) if piece.heading <= 0]
+        verse = self._mistyped_poems()
+        marks = [index for index, piece in enumerate(self.pieces) if piece.heading <= 0 and index not in verse]
         top = 0  # of this run of headings
         for number, (index, following) in enumerate(pairwise([*marks, len(self.pieces)])):
             if number == 0 or marks[number - 1] != index - 1:

@@ -30,9 +30,9 @@ _FOREIGN = re.compile(r"[A-Za-z\d]+")
 _SIGNATURE = re.compile(rf"(?<=[。.!?])\s*(?:--+|—+|\t|,|(?=《))(?=[^。]{{2,30}}$)(?=.*[{HAN}])")
 _SEPARATOR = re.compile(r'[》】:\t ,;|"]+')
 _ANNOTATION = re.compile(r"[平仄中韵韻○●⊙◎△▲\W]{5,}|\W*第?\s*\d+\s*[页頁]\W*")  # a row of tones; a page's number
-# A couplet's labels, where they follow other text in a row.
-_INNER_LABEL = re.compile(rf"(?<![{HAN}(【])(?=[(【]?(?:[上下][联聯]|[横橫][批额額])[:】])")
-_BRACKETED_BANNER = re.compile(r"[(【]([横橫][批额額]:[^()【】]*)[)】]")
+_COUPLET_LABEL = re.compile(
+    rf"(?:[(【]|(?<![{HAN}]))([上下][联聯]|[横橫][批额額])(?:[:】]|\s(?=[{HAN}]))([^()【】]*\))?"
+)
 _SPACE_AFTER_STOP = re.compile(r"(?<=[。!?])\s+")
 _LONGEST_HEADING = 200
 
@@ -93,8 +93,8 @@ def _piece(row: Row, text: str, gap: int = 0, role: str = "", aside: str = "") -
 
 def _side_by_side(row: Row) -> list[Row]:
     """A row that holds several labelled lines, or whole poems with a space between, as if each had its own."""
-    texts = [text.strip() for text in _INNER_LABEL.split(_BRACKETED_BANNER.sub(r" \1", row.text))]
-    texts = [text for text in texts if text] if HAN_RUN.search(texts[0]) or not texts[0] else [row.text]
+    labelled = _COUPLET_LABEL.sub(lambda label: f"\n{label[1]}:{(label[2] or '').rstrip(')')}", row.text)
+    texts = [text.strip() for text in labelled.split("\n") if HAN_RUN.search(text)] or [row.text]
     poems = _SPACE_AFTER_STOP.split(row.text)
     if len(poems) > 1 and all(len(lines) in (4, 8) and is_even(lines) for lines in map(lines_of, poems)):
         texts = poems

@@ -189,8 +189,8 @@ class Lines:
         shape = self.lengths[start:end] if end - start <= 80 else ()
         best = inf
         for groups in _tune_rhymes().get(shape, ()):
-            # An even shape comes about by chance, and only rhymes that a 诗 lacks can vouch for it.
-            even = len(set(shape)) == 1
+            # A shape that is even, or nearly, comes about by chance: only rhymes that a 诗 lacks can vouch for it.
+            even = even_length(self.lines[start:end])
             cost = 4.0 if even else 3.0 - 0.75 * len(shape)
             latest: dict[int, str] = {}
             for line, group in zip(self.lines[start:end], groups, strict=True):
@@ -210,15 +210,21 @@ class Lines:
 
     def carries_on(self, start: int, middle: int, end: int) -> bool:
         """Whether the lines from `middle` keep the rhyme of those before."""
-        after = [line[-1] for line in self.lines[middle : min(end, middle + 4)]]
-        last = self.lines[middle - 1][-1]
-        if even_length(self.lines[max(start, middle - 4) : middle + len(after)]) < 4:
-            return any(rhyme_between(last, other) for other in after)
-        if len(after) < 2:
+        above, below = self.lines[max(start, middle - 4) : middle], self.lines[middle : min(end, middle + 4)]
+        length = even_length(above + below)
+        if length < 4:
+            return any(rhyme_between(above[-1][-1], line[-1]) for line in below)
+        if len(below) < 2:
             return False
+        # A mistyped line may have lost its rhyme.
+        last, following = (
+            next((line for line in lines if len(line) == length), lines[0])[-1] for lines in (above[::-2], below[1::2])
+        )
         # 词 and old-style verse rhyme loosely, and so do learners, whose parallel couplets give a 律诗 away.
-        loose = is_oblique(last) or is_oblique(after[1]) or self.are_halves(start, middle, end)
-        return rhyme_between(last, after[1]) >= (NEAR if loose else EXACT)
+        oblique = is_oblique(last) or is_oblique(following)
+        oblique = oblique and "Z" in _listed_tones(last) and "Z" in _listed_tones(following)
+        loose = oblique or self.are_halves(start, middle, end)
+        return rhyme_between(last, following) >= (NEAR if loose else EXACT)
 
     def are_halves(self, start: int, middle: int, end: int) -> bool:
         """Whether two quatrains meet in parallel couplets, as the halves of a 律诗 do."""
