@@ -328,3 +328,10 @@ def test_a_slip_is_found_in_a_poem_with_no_marks_at_all(form):
 def test_a_couplet_of_many_clauses_may_have_one_that_does_not_answer():
     assert check("风声 雨声 读书声 声声入耳 家事 国事 天下事 事事关心".split()).form == "对联"
     assert check("轻轻的我走了 正如我轻轻的来 我轻轻的招手 作别西天的云彩".split()).has_fault("未知")
+
+
+def test_a_form_may_be_pasted_or_typed_with_a_chinese_keyboard(tmp_path):
+    path = tmp_path / "form.yaml"
+    path.write_text("```yaml\nname：小令\nstanzas:\xa0\n\u3000- 平仄仄，仄平平1。\n```\n", encoding="utf-8")
+    form = find_form(str(path))
+    assert (form.name, form.tones) == ("小令", "PZZZPP")

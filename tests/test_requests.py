@@ -1,6 +1,7 @@
 """Saying what the poem should be."""
 
 import json
+from contextlib import nullcontext
 from dataclasses import replace
 
 import numpy as np
@@ -176,3 +177,17 @@ def test_n_gives_distinct_poems_or_a_reason(tiny_poet, strategy):
 def test_any_locale(tiny_models, env, encoding):
     result = process("generate", "--keyword", "秋", "--strategy", "greedy", "--model", tiny_models / "causal", env=env)
     assert result.returncode == 0 and "秋" in result.stdout.decode(encoding)
+
+
+def test_rows_show_their_progress_on_a_terminal(tiny_cli, tmp_path, monkeypatch):
+    reports = []
+    monkeypatch.setattr("sys.stderr.isatty", lambda: True)
+    monkeypatch.setattr("poetgen.cli.terminal.progress", lambda: nullcontext(lambda *report: reports.append(report)))
+    (path := tmp_path / "rows.jsonl").write_text('{"form": "五绝"}\n{"form": "五绝"}\n', encoding="utf-8")
+    assert len(tiny_cli("generate", "--input", path, "--strategy", "greedy").rows) == 2
+    assert reports and all(total == 2 for *_, total in reports)
+
+
+def test_a_rhyme_too_thin_for_a_long_poem_is_named(tiny_cli):
+    refused = tiny_cli("generate", "--form", "五排", "--lines", 48, "--rhyme", "江")
+    assert refused.status == 2 and "24 different rhymes, and 江 has only" in refused.err

@@ -3,6 +3,7 @@
 import codecs
 import io
 import os
+import re
 import sys
 from collections.abc import Iterator
 from contextlib import nullcontext
@@ -129,8 +130,10 @@ def _refuse_documents(data: bytes, name: str) -> None:
 def read_yaml(path: Path) -> dict[Any, Any]:
     import yaml
 
+    # As it is pasted from a page or typed with a Chinese keyboard: in a code fence, with wide spaces and colons.
+    text = re.sub(r"(?m)^```.*", "", read_text(path)).replace("\xa0", " ").replace("\u3000", "  ")
     try:
-        content = yaml.safe_load(read_text(path))
+        content = yaml.safe_load(re.sub(r"(?m)^(\w+)：", r"\1: ", text))
     except (yaml.YAMLError, RecursionError) as error:
         raise PoetgenError(
             _("{path} is not valid YAML: {cause}", path=path, cause=" ".join(str(error).split())[:200])

@@ -94,6 +94,11 @@ def is_oblique(character: str) -> bool:
     return _tones(character) == "Z"
 
 
+def _oblique_parts(character: str) -> set[str]:
+    readings = find_book("词林正韵").readings(simplify(character))
+    return {reading.rhyme for reading in readings if reading.tone == "Z" and reading.used}
+
+
 def is_tune_shape(lines: Sequence[str]) -> bool:
     return len(lines) > 2 and tuple(map(len, lines)) in _tune_rhymes()
 
@@ -220,11 +225,11 @@ class Lines:
         last, following = (
             next((line for line in lines if len(line) == length), lines[0])[-1] for lines in (above[::-2], below[1::2])
         )
-        # 词 and old-style verse rhyme loosely, and so do learners, whose parallel couplets give a 律诗 away.
-        oblique = is_oblique(last) or is_oblique(following)
-        oblique = oblique and "Z" in _listed_tones(last) and "Z" in _listed_tones(following)
-        loose = oblique or self.are_halves(start, middle, end)
-        return rhyme_between(last, following) >= (NEAR if loose else EXACT)
+        rhyme = rhyme_between(last, following)
+        if rhyme == NEAR and middle - start == end - middle == 4:
+            # The stanzas of a 词 rhyme loosely, and so does a learner's 律诗, which its parallel couplets give away.
+            return bool(_oblique_parts(last) & _oblique_parts(following)) or self.are_halves(start, middle, end)
+        return rhyme == EXACT
 
     def are_halves(self, start: int, middle: int, end: int) -> bool:
         """Whether two quatrains meet in parallel couplets, as the halves of a 律诗 do."""
