@@ -31,7 +31,7 @@ class Page:
         self.seams = [index for index, kind in enumerate(self.kinds) if index and kind != "tight"]
         self.titled, self.in_series = self._under_titles()
         self.tune_sizes = self._tune_sizes()
-        # Runs of pieces that are two quatrains on one rhyme, and whether they look like one poem.
+        # Runs of pieces that could be two poems on one rhyme, and whether they look like one poem.
         self.halves: dict[tuple[int, int], bool] = {}
         self.inside_costs = self._inside_costs()
 
@@ -84,12 +84,13 @@ class Page:
         if in_series or not carries_on:
             return BREAK
         # Two quatrains on one rhyme are the halves of a 律诗 if the couplets that meet are parallel.
-        if not length or not middle - start == end - middle == 4:
+        if not length or not {middle - start, end - middle} <= {4, 8}:
             return _STANZA
+        quatrains = end - start == 8
         oblique = is_oblique(above[-1][-1]) or is_oblique(below[-1][-1])
-        likely_whole = oblique or self.lines.are_halves(start, middle, end)
+        likely_whole = quatrains and (oblique or self.lines.are_halves(start, middle, end))
         self.halves[bisect_right(self.first_line, start) - 1, bisect_left(self.first_line, end)] = likely_whole
-        return _STANZA if likely_whole else _UNLIKE_HALVES
+        return _UNLIKE_HALVES if quatrains and not likely_whole else _STANZA
 
     def _mistyped_poems(self) -> set[int]:
         """The pieces of each 绝句 or 律诗 in bare rows, where a line that is a character out looks like a title."""

@@ -233,7 +233,9 @@ class Lines:
 
     def are_halves(self, start: int, middle: int, end: int) -> bool:
         """Whether two quatrains meet in parallel couplets, as the halves of a 律诗 do."""
-        return middle - start == end - middle == 4 and self.is_parallel(middle - 2) and self.is_parallel(middle)
+        if not middle - start == end - middle == 4 or "Z" not in _listed_tones(self.lines[middle][-1]):
+            return False  # a level ending there opens a new poem
+        return self.is_parallel(middle - 2) and self.is_parallel(middle)
 
     def _free_rhyme(self, start: int, end: int) -> float:
         opening = _FREE_LINK[self._rhymes[1][start + 1]]
