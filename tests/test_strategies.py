@@ -7,6 +7,7 @@ from dataclasses import dataclass
 import numpy as np
 import pytest
 
+from poetgen import Scorer
 from poetgen.errors import ConflictError, PoetgenError
 from poetgen.search.selection import lowest, lowest_by
 from poetgen.search.solve import solve
@@ -16,6 +17,7 @@ from poetgen.strategies.beam import BeamSearch, Greedy
 from poetgen.strategies.beam_sample import BeamSample
 from poetgen.strategies.diverse_beam import DiverseBeam
 from poetgen.strategies.group_beam import FUNCTIONS, GroupBeam
+from poetgen.strategies.guided import Guided
 from poetgen.strategies.sampling import TopK, TopP
 from poetgen.strategies.smc import SequentialMonteCarlo
 from poetgen.strategies.stochastic_beam import StochasticBeam
@@ -324,3 +326,34 @@ def test_the_quick_selections_equal_sorting_everything(size, count):
         parent, token, rank = lowest_by(lambda p, t, r, gamma=gamma: costs[p, t] + gamma * r, costs, count)
         np.testing.assert_equal((parent, token, rank), (*expected, ranks[expected]))
         np.testing.assert_equal(lowest(keys, count), expected)
+
+
+@dataclass(frozen=True)
+class Likes(Scorer):
+    name = "likes"
+
+    def start(self, search):
+        return lambda beam: 0.7 * (np.arange(search.alphabet.size)[None] == 0)
+
+
+@each_model
+def test_the_guided_key_is_the_cost_less_the_merit_so_far(model):
+    for step in model.steps(Guided(scorers=(Likes(),))):
+        alive = step.choice.alive
+        assert step.terms["likes"][alive] == pytest.approx(0.7 * (step.tokens[alive] == 0).sum(1))
+        assert step.choice.key[alive] == pytest.approx((step.cost - sum(step.terms.values()))[alive], abs=1e-4)
+
+
+def test_the_guided_groups_keep_off_each_others_characters():
+    (step,) = TableModel(100, 1, fixed=[0.01] * 100).steps(Guided(beam_size=48, temperature=0.001, scorers=()))
+    assert len(set(live_rows(step))) == 48
+
+
+def test_the_guided_beam_draws_its_opening_and_ranks_the_rest():
+    def in_key_order(step):
+        keys = step.choice.key[step.choice.alive & (step.choice.details["group"] == 0)]
+        return (np.diff(keys) >= -1e-5).all()
+
+    searches = [MODELS[0].steps(Guided(scorers=()), seed=seed) for seed in range(5)]
+    assert not all(in_key_order(steps[0]) for steps in searches)
+    assert all(in_key_order(steps[-1]) for steps in searches)
