@@ -5,6 +5,7 @@ import re
 from dataclasses import replace
 from functools import cache
 from pathlib import Path
+from typing import NamedTuple
 
 from poetgen.errors import PoetgenError
 from poetgen.language import _, sentences
@@ -40,18 +41,45 @@ BUILT_IN = (
 )
 
 
+class _TuneRow(NamedTuple):
+    name: str
+    aliases: str
+    variant: str
+    poems: int
+    writable: bool
+    stanzas: str
+    size: int
+
+
 @cache
-def all_variants() -> tuple[Form, ...]:
-    """Of every tune, the commonest tune first. A tune's first variant is its default."""
-    forms: list[Form] = []
+def _tune_rows() -> list[_TuneRow]:
+    rows: list[_TuneRow] = []
     for row in (DATA / "prosody" / "tunes.tsv").read_text(encoding="utf-8").splitlines():
         if row.startswith("#"):
             continue
-        name, aliases, variant, poems, use, *stanzas = row.split("\t")
-        names = list(forms[-1].aliases) if forms and forms[-1].name == name else aliases.split()
-        tune = parse_tune(name, names, stanzas)
-        forms.append(replace(tune, variant=variant, poems=int(poems), writable=use == "write"))
-    return tuple(forms)
+        name, aliases, variant, poems, use, stanzas = row.split("\t", 5)
+        aliases = rows[-1].aliases if rows and rows[-1].name == name else aliases
+        size = sum(map(stanzas.count, "PZpz."))
+        rows.append(_TuneRow(name, aliases, variant, int(poems), use == "write", stanzas, size))
+    return rows
+
+
+@cache
+def _parsed(row: _TuneRow) -> Form:
+    tune = parse_tune(row.name, row.aliases.split(), row.stanzas.split("\t"))
+    return replace(tune, variant=row.variant, poems=row.poems, writable=row.writable)
+
+
+@cache
+def all_variants() -> tuple[Form, ...]:
+    """Of every tune, the commonest tune first. A tune's first variant is its default."""
+    return tuple(map(_parsed, _tune_rows()))
+
+
+@cache
+def variants_of_size(size: int) -> tuple[Form, ...]:
+    """Those with this many characters. To parse every tune would take longer than to check a poem."""
+    return tuple(_parsed(row) for row in _tune_rows() if row.size == size)
 
 
 @cache
@@ -83,7 +111,7 @@ def reshaped(form: Form, lengths: tuple[int, ...]) -> list[Form]:
 
 @cache
 def tune_with_shape(lengths: tuple[int, ...]) -> Form | None:
-    return next((tune for tune in all_variants() if tune.lengths == lengths), None)
+    return next((tune for tune in variants_of_size(sum(lengths)) if tune.lengths == lengths), None)
 
 
 @cache

@@ -8,7 +8,7 @@ from math import inf
 
 from poetgen.text.script import simplify
 from poetgen.verse.books import find_book
-from poetgen.verse.forms import all_variants
+from poetgen.verse.forms import all_variants, variants_of_size
 from poetgen.verse.parallelism import THRESHOLD, line_score
 
 NONE, NEAR, EXACT = 0, 1, 2  # how well two characters rhyme
@@ -55,9 +55,9 @@ def _listed_tones(character: str) -> str:
 
 
 @cache
-def _tune_rhymes() -> dict[tuple[int, ...], set[tuple[int, ...]]]:
+def _tune_rhymes(size: int) -> dict[tuple[int, ...], set[tuple[int, ...]]]:
     shapes: dict[tuple[int, ...], set[tuple[int, ...]]] = {}
-    for tune in all_variants():
+    for tune in variants_of_size(size):
         every = range(len(tune.lengths))
         # Editions often print no 、, and no mark inside a line of nine.
         unpaused = [line for line in every if tune.marks[line] != "、"]
@@ -73,9 +73,10 @@ def _tune_rhymes() -> dict[tuple[int, ...], set[tuple[int, ...]]]:
 def _tune_lengths() -> dict[tuple[int, ...], set[int]]:
     """For the lengths of a long tune's first lines, its numbers of lines."""
     counts: dict[tuple[int, ...], set[int]] = {}
-    for shape in _tune_rhymes():
-        if len(shape) > SHORT:
-            counts.setdefault(shape[:SHORT], set()).add(len(shape))
+    for size in {tune.size for tune in all_variants()}:
+        for shape in _tune_rhymes(size):
+            if len(shape) > SHORT:
+                counts.setdefault(shape[:SHORT], set()).add(len(shape))
     return counts
 
 
@@ -100,7 +101,7 @@ def _oblique_parts(character: str) -> set[str]:
 
 
 def is_tune_shape(lines: Sequence[str]) -> bool:
-    return len(lines) > 2 and tuple(map(len, lines)) in _tune_rhymes()
+    return len(lines) > 2 and tuple(map(len, lines)) in _tune_rhymes(sum(map(len, lines)))
 
 
 def is_couplet(lines: Sequence[str], halved: bool = False) -> bool:
@@ -182,6 +183,8 @@ class Lines:
         return count * _FORM + links - before + (count - 1) * between
 
     def long_tune_ends(self, start: int) -> list[int]:
+        if start + SHORT >= len(self.lengths):
+            return []
         return [start + count for count in _tune_lengths().get(self.lengths[start : start + SHORT], ())]
 
     def keeps_rhyme(self, start: int) -> bool:
@@ -193,7 +196,7 @@ class Lines:
         """Infinite unless the lines have a tune's shape."""
         shape = self.lengths[start:end] if end - start <= 80 else ()
         best = inf
-        for groups in _tune_rhymes().get(shape, ()):
+        for groups in _tune_rhymes(sum(shape)).get(shape, ()):
             # A shape that is even, or nearly, comes about by chance: only rhymes that a 诗 lacks can vouch for it.
             even = even_length(self.lines[start:end])
             cost = 4.0 if even else 3.0 - 0.75 * len(shape)
