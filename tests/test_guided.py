@@ -70,6 +70,7 @@ def test_a_surprising_character_is_charged(tiny_poet):
 
 def test_a_stock_pair_and_a_doubled_character_are_charged(tiny_poet):
     assert merit(tiny_poet, Fresh(), "不", "知") < merit(tiny_poet, Fresh(), "不", "山") == 0
+    assert merit(tiny_poet, Fresh(), "不", "知", title="贺新婚") == 0
     assert merit(tiny_poet, Fresh(weight=0), "山", "山") < 0
 
 

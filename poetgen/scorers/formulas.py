@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from poetgen.corpus.labels import GREETINGS
 from poetgen.engines.interface import Floats
 from poetgen.paths import DATA
 from poetgen.scorers.base import Scorer, Term
@@ -14,13 +15,15 @@ from poetgen.search.strategy import Search
 
 @dataclass(frozen=True)
 class Formulas(Scorer):
-    """A charge for the third character of a formula such as 不知何处, unless the title has it."""
+    """A charge for the third character of a formula such as 不知何处, unless the title has it or the poem is a greeting."""
 
     weight: float = 3.0
 
     name = "formula"
 
-    def start(self, search: Search) -> Term:
+    def start(self, search: Search) -> Term | None:
+        if search.prompt.occasion in GREETINGS:
+            return None
         ids, places = search.alphabet.ids, search.spec.form.places
         __, phrases = (DATA / "words" / "formulas.txt").read_text(encoding="utf-8").splitlines()
         endings = defaultdict(list)

@@ -6,6 +6,7 @@ from functools import lru_cache
 import numpy as np
 
 from poetgen.constraints.alphabet import Alphabet
+from poetgen.corpus.labels import GREETINGS
 from poetgen.corpus.phrases import pair_counts
 from poetgen.engines.interface import Floats, Ints
 from poetgen.scorers.base import Scorer, Term
@@ -41,14 +42,15 @@ _pairs = lru_cache(maxsize=4)(_Pairs)
 
 @dataclass(frozen=True)
 class Fresh(Scorer):
-    """A charge for stock pairs, by the log of how common they are, and for reduplication."""
+    """A charge for reduplication and, except in a greeting, for stock pairs, by the log of how common they are."""
 
-    weight: float = 0.55
+    weight: float = 0.4
     doubled: float = 1.0
 
     name = "fresh"
 
     def start(self, search: Search) -> Term:
+        weight = 0.0 if search.prompt.occasion in GREETINGS else self.weight
         pairs, places = _pairs(search.alphabet), search.spec.form.places
 
         def term(beam: Beam) -> Floats | None:
@@ -56,7 +58,7 @@ class Fresh(Scorer):
                 return None
             merit, last = np.zeros_like(beam.logp), beam.tokens[:, -1]
             rows, found = pairs.after(last)
-            merit[rows, pairs.second[found]] = -self.weight * pairs.wear[found]
+            merit[rows, pairs.second[found]] = -weight * pairs.wear[found]
             merit[np.arange(len(last)), last] -= self.doubled
             return merit
 
