@@ -104,6 +104,6 @@ class Pinner:
                 straddles = not can_be_word(column, len(word), form.lengths[line])
                 last = column + len(word) == form.lengths[line]
                 options.append(((straddles, cost // RARE, last, line in crowded, start), placed))
-        for (__, __, last, *_ties), placed in sorted(options, key=lambda option: option[0]):
+        for (_straddles, _cost, last, *_ties), placed in sorted(options, key=lambda option: option[0]):
             if not last or self.rhymes(placed):
                 yield placed
