@@ -3,8 +3,6 @@
 import os
 from pathlib import Path
 
-import platformdirs
-
 _PACKAGE = Path(__file__).parent
 # A wheel carries data/ and models/ inside the package; a checkout has them beside it.
 _ROOT = _PACKAGE if (_PACKAGE / "data").is_dir() else _PACKAGE.parent
@@ -15,6 +13,8 @@ MODELS = _ROOT / "models"
 
 def cache_dir() -> Path:
     """The folder for downloads and prepared corpora. It is safe to delete."""
+    import platformdirs
+
     return Path(os.environ.get("POETGEN_CACHE") or platformdirs.user_cache_dir("poetgen"))
 
 

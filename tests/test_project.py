@@ -37,6 +37,15 @@ def test_quick_commands_load_neither_torch_nor_jieba(arguments):
     assert result.stdout.endswith(b"set()\n")
 
 
+def test_check_loads_no_schema_library_and_parses_few_tunes():
+    code = (
+        "import sys; from poetgen.cli.app import run; run(sys.argv[1:]); from poetgen.verse.forms import _parsed; "
+        "print('msgspec' in sys.modules, _parsed.cache_info().currsize < 50)"
+    )
+    result = subprocess.run([sys.executable, "-c", code, "check", STORK_TOWER], capture_output=True, cwd=ROOT)
+    assert result.stdout.split()[-2:] == [b"False", b"True"]
+
+
 def test_the_wheel_writes_a_poem_outside_the_checkout(tmp_path):
     subprocess.run([sys.executable, "-m", "hatchling", "build", "-t", "wheel", "-d", tmp_path], cwd=ROOT, check=True)
     with zipfile.ZipFile(next(tmp_path.glob("*.whl"))) as wheel:

@@ -83,24 +83,24 @@ def variants_of_size(size: int) -> tuple[Form, ...]:
 
 
 @cache
-def _by_tune() -> dict[str, list[Form]]:
-    grouped: dict[str, list[Form]] = {}
-    for form in all_variants():
-        grouped.setdefault(form.name, []).append(form)
+def _rows_by_tune() -> dict[str, list[_TuneRow]]:
+    grouped: dict[str, list[_TuneRow]] = {}
+    for row in _tune_rows():
+        grouped.setdefault(row.name, []).append(row)
     return grouped
 
 
 @cache
 def tunes() -> tuple[Form, ...]:
     """The default variant of each tune that can be written, the commonest first."""
-    return tuple(forms[0] for forms in _by_tune().values() if forms[0].writable)
+    return tuple(_parsed(rows[0]) for rows in _rows_by_tune().values() if rows[0].writable)
 
 
 def variants(form: Form) -> list[Form]:
     """The variants that share its name, the default first."""
     if form in _CENTOS:
         return list(_CENTOS)
-    known = _by_tune().get(form.name, []) if form.tune else reshaped(form, form.lengths)
+    known = list(map(_parsed, _rows_by_tune().get(form.name, []))) if form.tune else reshaped(form, form.lengths)
     return known if form in known else [form]
 
 
@@ -115,20 +115,24 @@ def tune_with_shape(lengths: tuple[int, ...]) -> Form | None:
 
 
 @cache
-def _tune_names() -> dict[str, Form]:
-    defaults = [forms[0] for forms in _by_tune().values()]
-    return {alias: form for form in reversed(defaults) for alias in form.aliases} | {f.name: f for f in defaults}
+def _tune_names() -> dict[str, _TuneRow]:
+    defaults = [rows[0] for rows in _rows_by_tune().values()]
+    by_alias = {alias: row for row in reversed(defaults) for alias in row.aliases.split()}
+    return by_alias | {row.name: row for row in defaults}
 
 
 def named_form(name: str) -> Form | None:
     plain = simplify(tidy(name).strip()).lower()
-    return next((form for form in BUILT_IN if plain in (form.name, *form.aliases)), None) or _tune_names().get(plain)
+    if built_in := next((form for form in BUILT_IN if plain in (form.name, *form.aliases)), None):
+        return built_in
+    row = _tune_names().get(plain)
+    return _parsed(row) if row else None
 
 
 def catalogue() -> list[Form]:
     """Every form in its default variant: 诗 and couplets, then the tunes, the commonest first."""
-    by_use = sorted(_by_tune().values(), key=lambda forms: -sum(form.poems for form in forms))
-    return [*BUILT_IN, *(forms[0] for forms in by_use)]
+    by_use = sorted(_rows_by_tune().values(), key=lambda rows: -sum(row.poems for row in rows))
+    return [*BUILT_IN, *(_parsed(rows[0]) for rows in by_use)]
 
 
 def search_forms(query: str) -> list[Form]:

@@ -26,18 +26,15 @@ _DATE = re.compile(r"\(?[\d〇○零一二三四五六七八九]{4}年(?:[\d一�
 _ERAS = "先秦|两汉|兩漢|[东東西][汉漢晋晉]|魏[晋晉]|南北朝|[南北][朝宋唐]|五代|[初盛中晚]唐|[近现現当當]{1,2}代"
 _DYNASTY = f"(?:{_ERAS}|[汉漢魏晋晉隋唐宋辽遼金元明清][代朝]?)"
 _NAME = f"[{HAN}]{{2,4}}"
-_CREDITS = [
-    re.compile(pattern)
-    for pattern in (
-        rf"[(\[【〔〖]\s*(?P<dynasty>{_DYNASTY})\s*[)\]】〕〗][\s·]*(?P<author>{_NAME})?$",
-        rf"(?<![{HAN}])(?P<author>{_NAME})\s*[(\[【〔〖/]\s*(?P<dynasty>{_DYNASTY})\s*[)\]】〕〗]?$",
-        rf"(?<![{HAN}])(?P<dynasty>{_DYNASTY})[\s·•・.:/,|\"-]+(?P<author>{_NAME})$",
-        rf"(?<![{HAN}])(?P<dynasty>{_ERAS}|[唐宋金元明清][代朝])(?P<author>[{HAN}]{{2,3}})?$",
-        rf"^(?P<author>{_NAME})[\s·]+(?P<dynasty>[唐宋元明清])$",
-        rf"(?:--+|—+|作者\s*:|文/)\s*(?P<author>{_NAME})$",
-        r"^(?P<dynasty>[唐宋元明清])$",
-    )
-]
+_CREDITS = (  # compiled on first use: they are slow to compile, and a bare poem needs none
+    rf"[(\[【〔〖]\s*(?P<dynasty>{_DYNASTY})\s*[)\]】〕〗][\s·]*(?P<author>{_NAME})?$",
+    rf"(?<![{HAN}])(?P<author>{_NAME})\s*[(\[【〔〖/]\s*(?P<dynasty>{_DYNASTY})\s*[)\]】〕〗]?$",
+    rf"(?<![{HAN}])(?P<dynasty>{_DYNASTY})[\s·•・.:/,|\"-]+(?P<author>{_NAME})$",
+    rf"(?<![{HAN}])(?P<dynasty>{_ERAS}|[唐宋金元明清][代朝])(?P<author>[{HAN}]{{2,3}})?$",
+    rf"^(?P<author>{_NAME})[\s·]+(?P<dynasty>[唐宋元明清])$",
+    rf"(?:--+|—+|作者\s*:|文/)\s*(?P<author>{_NAME})$",
+    r"^(?P<dynasty>[唐宋元明清])$",
+)
 _LAST_WORD = re.compile(rf"(?:[\s,;:|/\"-]+|[(\[])(?P<author>{_NAME})[)\]]?$")
 _FIRST_WORD = re.compile(rf"(?P<author>{_NAME})\s*:\s*")
 _QUOTED = re.compile(rf"^([^《]{{0,12}})[《「【](?!{_DYNASTY}】)(.+)[》」】]([^》」】]{{0,14}})$")
@@ -113,7 +110,7 @@ def is_surely_heading(text: str) -> bool:
         or text.startswith(("《", "【"))
         or "·" in text
         or _SERIAL.fullmatch(text)
-        or any(credit.search(text) for credit in _CREDITS)
+        or any(re.search(credit, text) for credit in _CREDITS)
     ):
         return True
     return 1 < len(words) <= 3 and is_serial(words[-1])
@@ -176,7 +173,7 @@ def _take_credit(text: str, heading: Heading) -> str:
             credit = ""
         return " ".join(filter(None, [credit, quoted[2], after] if before else [quoted[2], credit]))
     for pattern in _CREDITS:
-        if found := pattern.search(text):
+        if found := re.search(pattern, text):
             for name, value in found.groupdict().items():
                 if value:
                     _fill(heading, name, value)
