@@ -102,7 +102,17 @@ def test_mistakes(tiny_cli, tmp_path, monkeypatch, command):
 
 @pytest.mark.parametrize(
     ("content", "cause"),
-    [("layers: [", "not valid YAML"), ("depth: 3", "depth"), ("layers: two", "layers"), ("width: 50", "multiple")],
+    [
+        ("layers: [", "not valid YAML"),
+        ("depth: 3", "depth"),
+        ("layers: two", "layers must be a whole number (≥ 1, ≤ 48), not 'two'"),
+        ("heads: true", "heads must be a whole number"),
+        ("minutes: .inf", "minutes must be a number (> 0)"),
+        ("negatives: 0", "negatives must be a number (> 0, ≤ 1)"),
+        ("adam_rate: -1e-3", "adam_rate"),
+        ("compile: maybe", "compile must be true or false"),
+        ("width: 50", "multiple"),
+    ],
 )
 def test_bad_presets(cli, tmp_path, content, cause):
     (tmp_path / "preset.yaml").write_text(content)
@@ -114,6 +124,21 @@ def test_a_truncated_model(cli, tiny_models, tmp_path, name):
     folder = shutil.copytree(tiny_models / "causal", tmp_path / "model")
     (folder / name).write_bytes((folder / name).read_bytes()[:64])
     assert_refused(cli("generate", "--model", folder), "damaged")
+
+
+@pytest.mark.parametrize(("key", "value"), [("num_attention_heads", 0), ("rope_theta", -1), ("hidden_size", "8")])
+def test_a_bad_value_in_a_models_config_is_named(cli, tiny_models, tmp_path, key, value):
+    path = shutil.copytree(tiny_models / "causal", tmp_path / "model") / "config.json"
+    config = json.loads(path.read_bytes()) | {key: value}
+    del config["poetgen_sha256"]
+    path.write_text(json.dumps(config))
+    assert_refused(cli("generate", "--model", path.parent), key)
+
+
+@pytest.mark.parametrize("content", ["name: 小令", "stanzas: 3", "stanzas: [[平]]", "stanzas: 平平1。\nrhyme: 东"])
+def test_bad_tune_files(cli, tmp_path, content):
+    (tmp_path / "tune.yaml").write_text(content, encoding="utf-8")
+    assert_refused(cli("check", "春风", "--form", tmp_path / "tune.yaml"), "a list of `stanzas:`")
 
 
 def test_a_newer_format(cli, tmp_path):

@@ -218,6 +218,12 @@ def test_every_preset_loads():
     assert {"smoke", "default", "shipped"} <= {name for name in preset_names() if load_preset(name)}
 
 
+def test_a_preset_reads_exponents(tmp_path):
+    (tmp_path / "preset.yaml").write_text("adam_rate: 1e-3\nmuon_rate: 2E-2\nsteps: 1e4")
+    preset = load_preset(str(tmp_path / "preset.yaml"))
+    assert (preset.adam_rate, preset.muon_rate, preset.steps) == (0.001, 0.02, 10_000)
+
+
 def test_a_folder_of_format_1_opens_and_resumes(cli, tmp_path):
     """The fixture must never be written again: it stands for what users have saved."""
     folder = shutil.copytree(ROOT / "tests/format-1", tmp_path / "saved")

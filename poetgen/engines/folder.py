@@ -6,8 +6,9 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
+import msgspec
 import safetensors.numpy
 from safetensors import SafetensorError
 
@@ -38,6 +39,24 @@ _SHAPE_KEYS = {
     "rope_theta": "rope_theta",
     "norm_eps": "rms_norm_eps",
 }
+_Size = Annotated[int, msgspec.Meta(gt=0)]
+_Constant = Annotated[float, msgspec.Meta(gt=0)]
+
+
+class _Config(msgspec.Struct, rename=_SHAPE_KEYS):
+    vocab_size: _Size
+    layers: _Size
+    width: _Size
+    heads: _Size
+    ffn_width: _Size
+    rope_theta: _Constant
+    norm_eps: _Constant
+
+
+class _Metadata(msgspec.Struct):
+    causal: bool
+    training: dict[str, Any]
+    checksums: dict[str, str] = {}  # format 1 has none
 
 
 @dataclass(frozen=True)
@@ -87,19 +106,17 @@ def read_model(folder: Path) -> StoredModel:
             )
         )
     with _reading(folder / METADATA) as data:
-        metadata = json.loads(data)
-        check_version(metadata["format_version"], folder)
-        _check_unchanged(metadata, folder / METADATA)
-        causal, training, digests = metadata["causal"], metadata["training"], metadata.get("checksums", {})
+        content = json.loads(data)
+        check_version(content["format_version"], folder)  # first, since a newer format may have other fields
+        _check_unchanged(content, folder / METADATA)
+        metadata = msgspec.convert(content, _Metadata)
     with _reading(folder / CONFIG) as data:
         config = json.loads(data)
         _check_unchanged(config, folder / CONFIG)
         config |= config.get("rope_parameters") or {}  # where transformers 5 saves rope_theta
-        shape = Shape(**{ours: config[theirs] for ours, theirs in _SHAPE_KEYS.items()})
-        if shape.rope_theta <= 0 or shape.norm_eps <= 0:
-            raise ValueError(_("rope_theta and rms_norm_eps must be above 0"))
+        shape = Shape(**msgspec.structs.asdict(msgspec.convert(config, _Config)))
         sizes = _weight_sizes(shape)
-    for name, digest in digests.items():
+    for name, digest in metadata.checksums.items():
         with _reading(folder / name) as data:
             if checksums.json_digest(json.loads(data)) != digest:
                 raise ValueError(_("it does not match its checksum"))
@@ -112,7 +129,7 @@ def read_model(folder: Path) -> StoredModel:
         digest, weights = checksums.verify(data), safetensors.numpy.load(data)
         if any(name not in weights or weights[name].shape != size for name, size in sizes.items()):
             raise ValueError(_("it does not match {config}", config=CONFIG))
-    return StoredModel(folder, shape, causal, weights, digest, vocabulary, training)
+    return StoredModel(folder, shape, metadata.causal, weights, digest, vocabulary, metadata.training)
 
 
 def is_whole(folder: Path) -> bool:
@@ -168,7 +185,7 @@ def _reading(path: Path) -> Iterator[bytes]:
         raise PoetgenError(sentences([message, repair_advice(path.parent)])) from error
     except OSError as error:
         raise PoetgenError(_("Cannot read {path} ({reason}).", path=path, reason=system_reason(error))) from error
-    except (ValueError, LookupError, TypeError, AttributeError, ZeroDivisionError, SafetensorError) as error:
+    except (ValueError, LookupError, TypeError, AttributeError, msgspec.ValidationError, SafetensorError) as error:
         cause = str(error) if isinstance(str(error), Message) else " ".join(str(error).split())[:200]
         raise PoetgenError(
             _("{path} is damaged ({cause}). {advice}", path=path, cause=cause, advice=repair_advice(path.parent))

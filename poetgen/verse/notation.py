@@ -104,15 +104,21 @@ def write_stanzas(form: Form) -> list[str]:
 
 
 def read_form(path: Path) -> Form:
-    content = {str(key).lower(): value for key, value in read_yaml(path).items()}
-    stanzas = content.get("stanzas")
-    stanzas = [stanzas] if isinstance(stanzas, str) else stanzas
-    if set(content) - {"name", "stanzas"} or not isinstance(stanzas, list):
+    import msgspec  # here, since `check` must start without it
+
+    class TuneFile(msgspec.Struct, forbid_unknown_fields=True):
+        stanzas: str | list[str]
+        name: str | int | float | None = None
+
+    try:
+        tune = msgspec.convert({str(key).lower(): value for key, value in read_yaml(path).items()}, TuneFile)
+    except msgspec.ValidationError as error:
         raise PoetgenError(
             _("{path} needs `name:` and a list of `stanzas:`. `poetgen forms 忆江南 --yaml` is an example.", path=path)
-        )
-    written = ["".join(simplify(tidy(str(stanza))).upper().split()).translate(_FROM_CHINESE) for stanza in stanzas]
+        ) from error
+    stanzas = [tune.stanzas] if isinstance(tune.stanzas, str) else tune.stanzas
+    written = ["".join(simplify(tidy(stanza)).upper().split()).translate(_FROM_CHINESE) for stanza in stanzas]
     try:
-        return parse_tune(simplify(str(content.get("name") or path.stem)), [], written)
+        return parse_tune(simplify(str(tune.name or path.stem)), [], written)
     except PoetgenError as error:
         raise PoetgenError(_("{source}: {message}", source=path, message=error)) from error
