@@ -40,7 +40,10 @@ def merit(poet, scorer, prefix, character, logp=0, **options):
     task.found.clear()
     (search,) = task.next_searches()
     search.begin()
-    tokens, logp = np.array([[poet.alphabet.ids[each] for each in prefix]]), np.full((1, poet.alphabet.size), logp, "f4")
+    tokens, logp = (
+        np.array([[poet.alphabet.ids[each] for each in prefix]]),
+        np.full((1, poet.alphabet.size), logp, "f4"),
+    )
     table = scorer.start(search)(Beam(tokens, None, None, logp, None, None, {}, {}))
     return table[0, poet.alphabet.ids[character]]
 

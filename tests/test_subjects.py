@@ -246,3 +246,17 @@ def test_every_poem_has_a_title_in_json_and_on_a_terminal_but_not_in_a_pipe(tiny
     piped = tiny_cli(*arguments).out
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     assert tiny_cli(*arguments).out == f"浣溪沙·春晚\n{piped}"
+
+
+@pytest.mark.parametrize(
+    ("sentence", "barred", "free"),
+    [
+        ("爷爷摔伤了，盼他早日康复", "师 娘 汝 安眠", "愿翁"),
+        ("感谢我的老师", "阿母 慈颜 长大 先师", "师 桃李"),
+        ("祝妈妈生日快乐", "师 汝", "娘 慈颜 生辰"),
+        ("悼念去世的外婆", "康健 生日 愿奉", "慈颜"),
+    ],
+)
+def test_a_greeting_addresses_nobody_but_its_own_person(sentence, barred, free):
+    taboos = find_subject(about=sentence).taboos
+    assert set(barred.split()) <= taboos and taboos.isdisjoint(free.split())

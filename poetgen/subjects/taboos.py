@@ -1,5 +1,6 @@
 """The words that a poem must keep out."""
 
+from poetgen.corpus.labels import GREETINGS
 from poetgen.subjects.recipient import spell_age
 from poetgen.subjects.sentence import CONGRATULATIONS, FESTIVALS, SAD, SEASONS, Understanding
 from poetgen.subjects.tables import moods, occasions, taboo_set
@@ -8,6 +9,7 @@ from poetgen.subjects.titles import is_young
 _SEASON_SETS = dict(zip(SEASONS, ("spring", "summer", "autumn", "winter"), strict=True))
 _ABOUT_ONE_PERSON = ("寿", "升学", "升迁", "退休", "致谢", "问病", "悼念", "亲恩", "师恩", "勉励", "赞人")
 _FESTIVE = (*FESTIVALS, "宴饮", "重逢")
+_PARENTS = ("双亲", "父", "母", "岳父", "岳母")
 _AGE_NAMES = {
     50: "五旬 半百 知命",
     60: "六旬 六秩 花甲 耳顺",
@@ -35,6 +37,8 @@ def taboo_words(understood: Understanding, sets: tuple[str, ...] = (), own: str 
         names.add("ill-omen")
     if understood.person and understood.person.taboo and occasion in _ABOUT_ONE_PERSON:
         names.add(understood.person.taboo)
+    if occasion in GREETINGS:
+        names |= _wrong_address(understood)
     if occasion == "寿" and is_young(understood):
         names.add("old")
     if understood.person and understood.person.age == "old" or (understood.age or 0) >= 60:
@@ -52,3 +56,17 @@ def taboo_words(understood: Understanding, sets: tuple[str, ...] = (), own: str 
         words -= taboo_set("death")
     own += "".join(f",{thing.name}" for thing in understood.things)
     return frozenset(word for word in words if word not in own)
+
+
+def _wrong_address(understood: Understanding) -> set[str]:
+    """The sets that speak to somebody else: a small model calls anyone 吾师 or 阿母, and an elder 汝."""
+    person, occasion = understood.person, understood.occasion
+    teacher = occasion in ("师恩", "毕业") or bool(person and person.name == "师")
+    parent = person.name in _PARENTS if person else occasion == "亲恩"
+    elder = parent or bool(person and person.age == "old") or (understood.age or 0) >= 60
+    names = set() if teacher else {"teacher"}
+    if not parent:
+        names.add("parent" if elder else "elder")
+    if elder or (teacher and occasion != "毕业"):
+        names.add("familiar")
+    return names
