@@ -1,4 +1,4 @@
-# The second stage of models/default, with --init from the first. scripts/train-shipped runs both.
+# The second stage of models/default, with --init from the first. scripts/train-shipped runs them all.
 added_layers: 2
 steps: 3000
 batch_tokens: 8192

@@ -1,5 +1,5 @@
-# The long stage of models/default, with --init from the second, at a constant rate. The fourth is its decay.
-steps: 12000
+# The third stage of models/default, with --init from the second: the joint corpus, at a constant rate.
+steps: 439
 batch_tokens: 14336
 muon_rate: 0.005
 adam_rate: 0.002
@@ -16,5 +16,5 @@ couplets: 0.06
 other_shapes: 0.6
 titles: 0.75
 keywords: 0.2
-evaluate_every: 0.02
+evaluate_every: 0.5
 patience: 0

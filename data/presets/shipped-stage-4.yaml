@@ -1,6 +1,6 @@
 # The last stage of models/default, with --init from the third. Its short epochs draw afresh on the corpus, and each
 # has all the model-written poems.
-minutes: 78
+steps: 1053
 batch_tokens: 14336
 muon_rate: 0.004
 adam_rate: 0.0016

@@ -2,7 +2,7 @@
 
 python -m scripts.rating.poems titles|occasions POEMS.jsonl --released CHECKOUT
 
-CHECKOUT is a copy of the release to compare with. The titles are those of test poems of the later dynasties, which
+CHECKOUT is a copy of the release to compare with. The titles are those of held-out poems of the later dynasties, which
 neither a model-written poem nor a rated one has.
 """
 
@@ -36,7 +36,9 @@ def generated(requests: list[dict[str, Any]], checkout: Path, *options: str) -> 
 
 def real_poems() -> list[CleanPoem]:
     known = {poem.title for poem in written_poems()} | {rating.poem.title for rating in read_ratings()}
-    test = [poem for poem in load_corpus().split.test if poem.later and 2 <= len(poem.title) <= 6]
+    split = load_corpus().split
+    tunes = [poem for poem in split.validation if poem.tune]  # the test split has too few short 词 with a title
+    test = [poem for poem in (*split.test, *tunes) if poem.later and 2 <= len(poem.title) <= 6]
     chosen = []
     for kind, count in COUNTS.items():
         fitting = {p.title: p for p in test if p.kind == kind and p.title not in known and p.tune in ("", *SHORT_TUNES)}
