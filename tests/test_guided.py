@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 from poetgen import Poet, Request
+from poetgen.corpus.line_index import LineIndex
 from poetgen.corpus.phrases import pair_counts
 from poetgen.corpus.records import CleanPoem
 from poetgen.critic import ratings as stored
@@ -18,6 +19,7 @@ from poetgen.critic.negatives import spoiled_pairs
 from poetgen.critic.ratings import Rating, read_ratings
 from poetgen.engines.prompt import interleave
 from poetgen.scorers.formulas import Formulas
+from poetgen.scorers.near_copy import NearCopy
 from poetgen.scorers.parallel import Parallel
 from poetgen.scorers.scenery import Scenery
 from poetgen.scorers.subject import Subject
@@ -155,3 +157,14 @@ def test_learn_critic_fits_any_model_from_the_shipped_ratings(tiny_cli, tiny_mod
     assert "among one search's poems" in tiny_cli("learn-critic", "--model", folder, "--spoiled", 0).out
     assert 1 <= tiny_cli("score", STORK_TOWER, "--model", folder, "--json").rows[0]["critic"] <= 10
     assert "already has a critic" in tiny_cli("learn-critic", "--model", folder).err
+
+
+@pytest.mark.parametrize("place", [2, 6])
+def test_a_line_one_character_from_a_corpus_line_is_avoided(tiny_poet, monkeypatch, place):
+    options = {"form": "line7", "title": "秋江"}
+    task, tokens = written(tiny_poet, **options)
+    line = task.spell(tokens)
+    logp = tiny_poet.model.decoder([interleave(task.glue[: place + 1], tokens[: place + 1])[0][:-1]], 1, 1).logp[0, 0]
+    rival = next(each for token in np.argsort(-logp) if (each := tiny_poet.alphabet.characters[token]) not in line)
+    monkeypatch.setattr(tiny_poet.model, "lines", LineIndex.build([line[:place] + rival + line[place + 1 :]]))
+    assert written(tiny_poet, **options)[1] == tokens != written(tiny_poet, NearCopy(weight=50), **options)[1]

@@ -11,6 +11,7 @@ from poetgen.parts import register
 from poetgen.scorers.base import Merit, Scorer, chosen_terms
 from poetgen.scorers.formulas import Formulas
 from poetgen.scorers.leaning import Leaning
+from poetgen.scorers.near_copy import NearCopy
 from poetgen.scorers.parallel import Parallel
 from poetgen.scorers.scenery import Scenery
 from poetgen.scorers.subject import Subject
@@ -23,7 +24,7 @@ from poetgen.search.strategy import COST, KEY, PENALTY, Column, Search, Strategy
 _GROUP_SIZE = 6
 _DIVERSITY = 1.5  # nats, for each member of an earlier group that took the same character
 _OPENING = 2  # characters that are drawn with noise; later on, noise costs sense
-_NOISE, _LEANING = 1.5, 0.2  # at a temperature of 1
+_NOISE, _LEANING = 2.0, 0.4  # at a temperature of 1
 
 
 @register
@@ -35,7 +36,7 @@ class Guided(Strategy):
 
     beam_size: int = beam_size_option(48, most=256)
     temperature: float = temperature_option(1.0)
-    scorers: tuple[Scorer, ...] = (Subject(), Fresh(), Formulas(), Natural(), Scenery(), Parallel())
+    scorers: tuple[Scorer, ...] = (Subject(), Fresh(), Formulas(), NearCopy(), Natural(), Scenery(), Parallel())
 
     name = "guided"
     listed_at = 5
