@@ -1,6 +1,7 @@
 """The model folder: files that transformers loads as a Qwen3 model, and poetgen's own beside them."""
 
 import json
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -40,7 +41,7 @@ _SHAPE_KEYS = {
     "norm_eps": "rms_norm_eps",
 }
 _Size = Annotated[int, msgspec.Meta(gt=0)]
-_Constant = Annotated[float, msgspec.Meta(gt=0)]
+_Constant = Annotated[float, msgspec.Meta(ge=sys.float_info.min)]  # gt=0 admits 0 where denormals are flushed
 
 
 class _Config(msgspec.Struct, rename=_SHAPE_KEYS):

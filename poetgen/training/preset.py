@@ -16,13 +16,15 @@ from poetgen.text.reading import read_yaml
 
 _PRESETS = DATA / "presets"
 _FINITE = sys.float_info.max
+# msgspec tests "> 0" as "≥ the least denormal", which equals 0 once training has the CPU flush denormals.
+_ABOVE_ZERO = sys.float_info.min
 
 _Count = Annotated[int, Meta(ge=0)]
 _Size = Annotated[int, Meta(ge=1)]
-_Positive = Annotated[float, Meta(gt=0, le=_FINITE)]
+_Positive = Annotated[float, Meta(ge=_ABOVE_ZERO, le=_FINITE)]
 _Share = Annotated[float, Meta(ge=0, le=1)]
-_PositiveShare = Annotated[float, Meta(gt=0, le=1)]
-_Weight = Annotated[float, Meta(gt=0, le=20)]
+_PositiveShare = Annotated[float, Meta(ge=_ABOVE_ZERO, le=1)]
+_Weight = Annotated[float, Meta(ge=_ABOVE_ZERO, le=20)]
 
 
 @dataclass(frozen=True)
@@ -84,7 +86,7 @@ def _read_setting(name: str, value: Any, schema: Any, *, strict: bool) -> Any:
 def _complaint(name: str, shown: str, kind: msgspec.inspect.Type) -> str:
     if not isinstance(kind, msgspec.inspect.IntType | msgspec.inspect.FloatType):
         return _("{name} must be true or false, not {shown}.", name=name, shown=shown)
-    bounds = f"≥ {kind.ge}" if kind.gt is None else f"> {kind.gt}"
+    bounds = "> 0" if kind.ge == _ABOVE_ZERO else f"≥ {kind.ge}"
     if kind.le not in (None, _FINITE):
         bounds += f", ≤ {kind.le}"
     if isinstance(kind, msgspec.inspect.IntType):
