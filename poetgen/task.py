@@ -53,6 +53,7 @@ class Task:
             raise PoetgenError(
                 _("--prompt is for a Hugging Face model. With this one, use --title, --about or --keyword.")
             )
+        model.require_verse()  # first, or a rule would be blamed for the missing characters
         rules = verse_rules(spec, self.alphabet, model.lines)
         self.fixed = rules.fixed
         self.added = added_constraints(replace(spec, fixed=rules.fixed), self.alphabet)

@@ -90,6 +90,9 @@ class Engine(Protocol):
     @property
     def embedding(self) -> Floats: ...
 
+    def require_verse(self) -> None:
+        """Refuses if it has too few Chinese characters to write verse."""
+
     def glue(self, prompt: Prompt) -> list[list[int]]:
         """For each character of the poem, the tokens that the model reads just before it."""
 

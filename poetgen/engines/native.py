@@ -17,5 +17,8 @@ class NativeEngine:
         self.unknown = vocabulary.unknown
         self.styles = vocabulary.styles
 
+    def require_verse(self) -> None:
+        """Its vocabulary is that of the verse it was trained on."""
+
     def glue(self, prompt: Prompt) -> list[list[int]]:
         return prompt.glue(self.vocabulary)

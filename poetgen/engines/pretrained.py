@@ -71,8 +71,7 @@ class PretrainedModel:
         vectors: Floats = self.model.get_input_embeddings().weight.detach().cpu().numpy()
         return vectors
 
-    def glue(self, prompt: Prompt) -> list[list[int]]:
-        """The user's prompt and the title, then the poem with its ordinary punctuation."""
+    def require_verse(self) -> None:
         if self.coverage < MIN_COVERAGE:
             raise PoetgenError(
                 _(
@@ -83,6 +82,10 @@ class PretrainedModel:
                     min_coverage=MIN_COVERAGE,
                 )
             )
+
+    def glue(self, prompt: Prompt) -> list[list[int]]:
+        """The user's prompt and the title, then the poem with its ordinary punctuation."""
+        self.require_verse()
         tokenizer = self.tokenizer
         title = f"《{prompt.title}》" if prompt.title else ""
         head = tokenizer.start + tokenizer.encode(prompt.text + title)
