@@ -16,7 +16,7 @@ from poetgen.corpus.line_index import LineIndex, line_hashes
 from poetgen.engines.prompt import new_vocabulary
 from poetgen.engines.shape import Shape
 from poetgen.engines.torch_batch import Batch
-from poetgen.engines.torch_folder import SavedModel
+from poetgen.engines.torch_folder import SavedModel, load_model
 from poetgen.engines.transformer import Transformer
 from poetgen.training.checkpoint import load_checkpoint
 from poetgen.training.inheriting import inherit
@@ -158,9 +158,9 @@ def test_fine_tuning_extends_the_vocabulary_and_stops_before_it_overfits(cli, ti
     old = base.model.vocabulary.tokens
     assert tuned.model.vocabulary.tokens[: len(old)] == old and "鑫" in tuned.model.vocabulary
     assert set(tuned.styles) == {"喜", "悲"} and tuned.generate(style="喜")
-    assert tuned.model.training["steps"] < load_checkpoint(tmp_path / "tuned")[0].step < 500
+    assert load_model(tmp_path / "tuned").training["steps"] < load_checkpoint(tmp_path / "tuned")[0].step < 500
     assert made_up_poems(1)[0][:5] in tuned.model.lines
-    assert tuned.model.training["base"] == base.model.training
+    assert load_model(tmp_path / "tuned").training["base"] == load_model(tmp_path / "base").training
 
 
 @pytest.mark.parametrize("layers", [2, 3, 7])
@@ -181,7 +181,7 @@ def test_added_layers_learn_and_resume(cli, tiny, tmp_path):
     assert "--init" in cli(*tiny, "--out", tmp_path / "deep").err
     assert cli(*tiny, "--init", tmp_path / "base", "--out", tmp_path / "deep").status == 0
     assert cli("train", "--resume", tmp_path / "deep", "--steps", 8).status == 0
-    blocks = Poet.load(tmp_path / "deep").model.transformer.blocks
+    blocks = load_model(tmp_path / "deep").transformer.blocks
     assert len(blocks) == 3 and blocks[2].down.weight.any()
 
 
