@@ -32,7 +32,8 @@ def trace_task(task: Task, greedy: Task | None = None) -> Trace:
     elif isinstance(best.origin, Ending):
         steps = best.origin.steps
         trace.columns = [TraceColumn(*column) for column in task.strategy.columns]
-        trace.columns[1:1] = [TraceColumn(name, _(name), 2) for name in steps[-1].terms]  # between the cost and the key
+        terms = [TraceColumn(name, _(name), 2, merit=True) for name in steps[-1].terms]
+        trace.columns[1:1] = terms  # between the cost and the key
         names = [column.name for column in trace.columns]
         trace.steps = [_step(task, previous, step, names) for previous, step in pairwise([None, *steps]) if step]
         _mark(trace.steps, steps, best.candidate)

@@ -52,6 +52,19 @@ def test_columns_line_up(tiny_cli, monkeypatch, width, options):
             assert ends <= {cell_len(row[: match.end()]) for match in re.finditer(r"\d\.\d{3}", row)}
 
 
+@pytest.mark.parametrize("width", [40, 80])
+def test_many_columns_are_never_cut(tiny_cli, monkeypatch, width):
+    options = ["--strategy", "guided", "--form", "五绝", "--title", "秋夜", "--beam-size", 8, "--seed", 0]
+    last = tiny_cli("trace", *options, "--json").rows[-1]["rows"]
+    monkeypatch.setenv("COLUMNS", str(width))
+    out = tiny_cli("trace", *options).out
+    tables = out[out.index("step 1") :]
+    assert "…" not in tables and max(map(cell_len, tables.splitlines())) <= width
+    words = set(tables.partition("step 20")[2].split())
+    for row in last:
+        assert all({f"{value:.{n}f}" for n in (0, 2, 3)} & words for value in row["values"].values() if value)
+
+
 @pytest.mark.parametrize("strategy", STRATEGIES)
 def test_each_strategy_explains_itself_and_shows_its_columns(tiny_cli, strategy):
     out, kind = " ".join(tiny_cli("trace", "--strategy", strategy).out.split()), strategies()[strategy]

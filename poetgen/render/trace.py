@@ -12,7 +12,7 @@ from rich.text import Text
 
 from poetgen.language import _, language, translate
 from poetgen.render.wrapping import wrapped
-from poetgen.search.trace import Removed, Round, Row, Trace, TraceStep
+from poetgen.search.trace import Removed, Round, Row, Trace, TraceColumn, TraceStep
 
 GROUP_COLOURS = ("cyan", "magenta", "yellow", "blue", "red", "bright_cyan", "bright_magenta", "bright_yellow")
 _CANDIDATES_SHOWN = 8
@@ -83,17 +83,43 @@ def _table(title: str | None, headers: list[str], text_columns: tuple[int, ...])
     return table
 
 
-def step_table(trace: Trace, step: TraceStep, name: str, width: int, show_removed: bool) -> Group:
-    def cells(row: Row) -> list[str]:
-        return [f"{row.values[column.name]:.{column.decimals}f}" for column in trace.columns]
+def _figure(row: Row, column: TraceColumn) -> str:
+    return f"{row.values[column.name]:.{column.decimals}f}"
 
-    everything = [[translate(column.header) for column in trace.columns], *map(cells, step.rows + step.pushed_out)]
-    figures = sum(max(map(cell_len, column)) + 1 for column in zip(*everything, strict=True))
-    room = max(_LEAST_ROOM, width - 8 - figures - max((cell_len(row.new) for row in step.rows), default=0))
+
+def _shown(step: TraceStep) -> list[Row]:
+    return step.rows + step.pushed_out[:_PUSHED_OUT_SHOWN]
+
+
+def _room(step: TraceStep, columns: list[TraceColumn], width: int) -> int:
+    """What is left for the prefix beside these columns."""
+    rows = _shown(step)
+    cells = [[translate(column.header), *(_figure(row, column) for row in rows)] for column in columns]
+    figures = sum(max(map(cell_len, column)) + 1 for column in cells)
+    return width - 8 - figures - max((cell_len(_token(row.new)) for row in rows), default=0)
+
+
+def _panels(trace: Trace, step: TraceStep, width: int) -> list[list[TraceColumn]]:
+    """The step's columns, in as many tables as it takes to cut none. Terms of merit that are all zero are left out."""
+    columns = [each for each in trace.columns if not each.merit or any(row.values[each.name] for row in step.rows)]
+    if _room(step, columns, width) >= _LEAST_ROOM:
+        return [columns]
+    panels: list[list[TraceColumn]] = []
+    for merit in (False, True):
+        for number, column in enumerate(each for each in columns if each.merit == merit):
+            if number == 0 or _room(step, [*panels[-1], column], width) < _LEAST_ROOM:
+                panels.append([])
+            panels[-1].append(column)
+    return panels or [[]]
+
+
+def _panel(trace: Trace, step: TraceStep, columns: list[TraceColumn], title: str | None, width: int) -> Table:
+    def cells(row: Row) -> list[str]:
+        return [_figure(row, column) for column in columns]
+
+    room = max(_LEAST_ROOM, _room(step, columns, width))
     grouped = any(column.name == "group" for column in trace.columns)
-    table = _table(
-        translate(_("step {step}", step=step.step)) + name, [_("slot"), _("prefix"), *everything[0]], text_columns=(1,)
-    )
+    table = _table(title, [_("slot"), _("prefix"), *(column.header for column in columns)], text_columns=(1,))
     for slot, row in enumerate(step.rows):
         colour = GROUP_COLOURS[row.group % len(GROUP_COLOURS)] if grouped else ""
         style = f"{colour or 'green'} bold" if row.winner else f"{colour} dim" if row.pruned else colour
@@ -105,7 +131,16 @@ def step_table(trace: Trace, step: TraceStep, name: str, width: int, show_remove
         table.add_row("-   ", prefix, *cells(row), style="red")
     if more := step.pushed_out[_PUSHED_OUT_SHOWN:]:
         table.add_row("-   ", translate(_("{count} more", count=len(more))), style="red")
-    parts: list[RenderableType] = [table]
+    return table
+
+
+def step_table(trace: Trace, step: TraceStep, name: str, share: int, width: int, show_removed: bool) -> Group:
+    """Prefixes shrink to fit `share`. Columns go on below only when the terminal's whole `width` cannot hold them."""
+    first, *others = _panels(trace, step, width)
+    title = translate(_("step {step}", step=step.step)) + name
+    parts: list[RenderableType] = [_panel(trace, step, first, title, share)]
+    for columns in others:
+        parts += [Text(), _panel(trace, step, columns, None, share)]
     parts += [_candidates(slot, row) for slot, row in enumerate(step.rows) if row.candidates]
     if show_removed and step.removed:
         removed = _table(None, [_("removed"), "p", _("rule")], text_columns=(0, 2))
@@ -162,7 +197,7 @@ def screens(console: Console, traces: list[Trace], show_removed: bool, step_by_s
     columns = []
     for trace in traces:
         name = f" · {trace.strategy}" if len(traces) > 1 else ""
-        tables = [step_table(trace, step, name, share, show_removed) for step in trace.steps]
+        tables = [step_table(trace, step, name, share, console.width, show_removed) for step in trace.steps]
         columns.append(tables + [round_table(trace, draft, name) for draft in trace.rounds])
     steps = [[table for table in tables if table] for tables in zip_longest(*columns)]
     for tables in steps if step_by_step or len(traces) > 1 else columns:

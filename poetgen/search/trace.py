@@ -8,6 +8,7 @@ class TraceColumn:
     name: str  # a key of each row's `values`
     header: str
     decimals: int
+    merit: bool = False  # one of the terms of merit, which the scorers add
 
 
 @dataclass
