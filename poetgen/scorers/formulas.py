@@ -15,7 +15,7 @@ from poetgen.search.strategy import Search
 
 @dataclass(frozen=True)
 class Formulas(Scorer):
-    """A charge for the third character of a formula such as 不知何处, unless the title has it or the poem is a greeting."""
+    """A charge for the third character of a formula such as 不知何处, unless in the title or in a greeting."""
 
     weight: float = 3.0
 

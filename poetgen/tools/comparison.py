@@ -115,12 +115,11 @@ def _real_poems(poet: Poet, spec: Spec) -> Outcome | None:
     poems = [poem for poem in sample if poem.kind == spec.form.name]
     if not poems or poet.model.vocabulary is None:
         return None
-    scores, size = poet.score(poems), min(spec.n, len(poems))
+    scores, size = poet.score(poems, critic=False), min(spec.n, len(poems))
     rows = []
     for start in range(0, len(poems) - size + 1, size):
         chosen = [poem.lines for poem in poems[start : start + size]]
         cost = fmean(score.cost / max(1, score.chars) for score in scores[start : start + size])
         regular = fmean(check(lines, "standard", spec.book).regular for lines in chosen)
-        rated = _rating(poet.model, poems[start : start + size])
-        rows.append({"cost": cost, "regular": regular} | rated | _diversity(chosen))
+        rows.append({"cost": cost, "regular": regular} | _diversity(chosen))
     return Outcome(_("real poems"), _("real poems"), len(rows), _means(rows), [poem.text for poem in poems[:size]])
