@@ -5,6 +5,7 @@ from collections import defaultdict
 from collections.abc import Sequence
 
 from poetgen.corpus.records import FOUR_FORMS, CleanPoem
+from poetgen.text.verse import Verse
 from poetgen.verse.books import find_book
 
 
@@ -30,4 +31,4 @@ def _spoiled(poem: CleanPoem, other: CleanPoem, way: int, rng: random.Random) ->
     else:
         line = rng.randrange(1, len(lines), 2)
         lines[line] = lines[line][:-1] + other.lines[line][-1]
-    return poem._replace(text="".join(line + mark for line, mark in zip(lines, poem.marks, strict=True)))
+    return poem._replace(text=Verse(tuple(lines), poem.marks).text)

@@ -9,6 +9,7 @@ from poetgen.parts import register
 from poetgen.search.steps import Candidate, Ending
 from poetgen.search.strategy import Search
 from poetgen.strategies.guided import Guided
+from poetgen.text.verse import Verse
 
 _FINALISTS = 16
 _NATS_A_POINT = 1.0  # for each character of the poem
@@ -54,5 +55,5 @@ def _each_groups_best(candidates: list[Candidate]) -> list[Candidate]:
 def _poem(candidate: Candidate, search: Search) -> CleanPoem:
     spec, characters = search.spec, search.alphabet.characters
     text = "".join(characters[token] or spec.fixed.get(at, "一") for at, token in enumerate(candidate.tokens))
-    marked = "".join(line + mark for line, mark in zip(spec.form.split(text), spec.form.marks, strict=True))
+    marked = Verse(tuple(spec.form.split(text)), spec.form.marks).text
     return CleanPoem(marked, spec.form.kind, spec.title, tune=spec.form.tune, occasion=spec.occasion)

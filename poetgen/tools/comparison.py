@@ -18,6 +18,7 @@ from poetgen.paths import DATA
 from poetgen.poet import Poet
 from poetgen.spec import Spec
 from poetgen.task import Task
+from poetgen.text.verse import Verse
 from poetgen.tools import measures
 from poetgen.tools.contenders import Contender, Outcome
 from poetgen.verse.checker import check
@@ -80,7 +81,7 @@ def _measure(task: Task) -> Figures:
         readings = model.score([interleave(untold, draw.tokens) for draw in task.draws])
         figures["subject"] = 1 - cost / sum(float(reading.costs.sum()) for reading in readings)
     told = CleanPoem("", spec.form.kind, title=task.prompt.title, tune=spec.form.tune, occasion=task.prompt.occasion)
-    texts = ["".join(line + mark for line, mark in zip(lines, spec.form.marks, strict=True)) for lines in poems]
+    texts = [Verse(tuple(lines), spec.form.marks).text for lines in poems]
     rated = _rating(model, [told._replace(text=text) for text in texts])
     return figures | rated | _diversity(poems)
 
