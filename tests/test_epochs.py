@@ -4,10 +4,12 @@ import random
 import pytest
 
 from poetgen.corpus.prepare import Corpus, Split
-from poetgen.corpus.records import COUPLET, OTHER, CleanPoem
+from poetgen.corpus.records import CI, COUPLET, OTHER, CleanPoem
+from poetgen.corpus.written import written_acrostics, written_poems
 from poetgen.engines.prompt import new_vocabulary
 from poetgen.training.batches import BatchStream, Cursor
 from poetgen.training.epochs import epoch_poems
+from poetgen.training.examples import draw_prompt
 from poetgen.training.preset import Preset
 from tests.helpers import SPRING_VIEW, STORK_TOWER
 
@@ -33,6 +35,24 @@ def extras(held_out=STORK_TOWER, split="test", **levers):
 def test_an_epoch_with_no_lever_is_the_training_split():
     assert extras() == []
     assert extras(tang_weight=3.0) == [REGULATED] * 2
+
+
+@pytest.mark.parametrize("lever", ["later_weight", "ci_weight"])
+def test_a_weight_repeats_its_own_poems_alone(lever):
+    later, tune = REGULATED._replace(later=True), REGULATED._replace(kind=CI)
+    corpus = Corpus()
+    corpus.split = Split([REGULATED, later, tune], [], [])
+    poems = epoch_poems(corpus, Preset(couplets=0.0, **{lever: 3.0}), random.Random(0))
+    assert [poems.count(poem) for poem in (REGULATED, later, tune)] == (
+        [1, 1, 3] if lever == "ci_weight" else [1, 3, 1]
+    )
+
+
+def test_a_written_acrostic_is_never_seen_without_its_heads():
+    poem = next(poem for poem in written_poems() if poem.text in written_acrostics())
+    for seed in range(20):
+        ahead = draw_prompt(poem, new_vocabulary([], []), Preset(), random.Random(seed)).ahead
+        assert [("".join(poem.lines)[at], given) for at, given in ahead] == [(line[0],) * 2 for line in poem.lines]
 
 
 def test_a_regulated_poem_lends_a_middle_couplet_or_a_half():

@@ -1,4 +1,5 @@
 import errno
+import itertools
 import json
 import os
 import shlex
@@ -34,8 +35,8 @@ def at_step(monkeypatch, number, action):
     """Run `action(optimizer)` after that step, once."""
     step = Optimizer.step
 
-    def spied(self, count, scale):
-        step(self, count, scale)
+    def spied(self, count, *rest):
+        step(self, count, *rest)
         if count == number:
             monkeypatch.setattr(Optimizer, "step", step)
             action(self)
@@ -208,9 +209,10 @@ def test_the_sampled_softmax_with_every_token_is_the_full_one():
     torch.testing.assert_close(SampledSoftmax(model, torch.full((20,), 0.05), 1.0)(batch, torch.Generator()), full)
 
 
+@pytest.mark.parametrize("bf16", [False, True])
 @pytest.mark.parametrize("shape", [(2, 16, 48), (2, 48, 16)])
-def test_orthogonalize(shape):
-    values = torch.linalg.svdvals(orthogonalize(torch.randn(shape, generator=torch.Generator().manual_seed(0))))
+def test_orthogonalize(shape, bf16):
+    values = torch.linalg.svdvals(orthogonalize(torch.randn(shape, generator=torch.Generator().manual_seed(0)), bf16))
     assert values.min() > 0.6 and values.max() < 1.25
 
 
@@ -263,6 +265,17 @@ def test_fine_tuning_says_when_it_has_learned_nothing(cli, tiny, tmp_path):
     tiny[3].write_text(TINY_PRESET + "muon_rate: 1e-9\nadam_rate: 1e-9\n")
     result = cli(*tiny, "--init", tmp_path / "base", "--out", tmp_path / "tuned")
     assert " before, and " in result.err and "next to nothing" in result.err
+
+
+@pytest.mark.parametrize("keep_best", [True, False])
+def test_a_run_that_gets_worse_keeps_its_base_unless_told_not_to(cli, tiny, tmp_path, monkeypatch, keep_best):
+    cli(*tiny, "--out", tmp_path / "base")
+    worse = itertools.count(10.0)
+    monkeypatch.setattr("poetgen.training.loop.perplexity", lambda scores: next(worse))
+    tiny[3].write_text(TINY_PRESET + f"keep_best: {keep_best}\n")
+    cli(*tiny, "--init", tmp_path / "base", "--out", tmp_path / "tuned")
+    base, tuned = (load_model(tmp_path / name).transformer.embedding.weight for name in ("base", "tuned"))
+    assert torch.equal(base, tuned) == keep_best
 
 
 def test_compile_without_a_compiler_trains_all_the_same(cli, tiny, tmp_path, monkeypatch):

@@ -17,4 +17,5 @@ other_shapes: 0.6
 titles: 0.75
 keywords: 0.2
 evaluate_every: 0.5
+keep_best: false
 patience: 0

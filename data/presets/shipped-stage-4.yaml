@@ -1,4 +1,4 @@
-# The last stage of models/default, with --init from the third. Its short epochs draw afresh on the corpus, and each
+# The fourth stage of models/default, with --init from the third. Its short epochs draw afresh on the corpus, and each
 # has all the model-written poems.
 steps: 1053
 batch_tokens: 14336

@@ -118,8 +118,15 @@ def _train(run: "Run", device: "torch.device", first: bool) -> None:
         _("Training {size:.1f} million parameters on {device}, in {folder}.", size=size, device=device, folder=folder)
     )
     trainer = Trainer(run)
-    if state.preset.compile and not trainer.compiled:
+    if state.preset.compile and not (trainer.compiled or trainer.int8):
         terminal.say(_("There is no C++ compiler, so the run goes without `compile`, and is slower."))
+    if state.preset.cpu_int8 and device.type == "cpu" and not trainer.int8:
+        terminal.say(
+            _(
+                "The run goes without `cpu_int8`, and is slower. That needs AVX-512 VNNI, a C++ compiler, a single "
+                "process, and heads and an ffn_width in multiples of 32."
+            )
+        )
     with _stop_on_signal() as stop, terminal.progress() as show:
         for report in trainer.steps(stop.is_set):
             left = state.seconds * (1 - report.progress) / report.progress

@@ -1,16 +1,28 @@
-"""The model-written poems in data/poems, for the occasions that the corpus has few poems on."""
+"""The model-written poems in data/poems: plain ones, and those for occasions that the corpus has few poems on."""
+
+from functools import cache
+from pathlib import Path
 
 from poetgen.corpus.labels import WRITTEN
 from poetgen.corpus.records import CleanPoem
 from poetgen.paths import DATA
 
+_FOLDER = DATA / "poems"
+
 
 def written_poems() -> list[CleanPoem]:
     """Read afresh for each epoch, so that poems can join a run that is under way."""
-    poems = []
-    for path in sorted((DATA / "poems").glob("*.tsv")):
-        for row in path.read_text(encoding="utf-8").splitlines():
-            if not row.startswith("#"):
-                kind, tune, occasion, mood, title, text = row.split("\t")
-                poems.append(CleanPoem(text, kind, title, tune=tune, label=WRITTEN, occasion=occasion, mood=mood))
-    return poems
+    return [poem for path in sorted(_FOLDER.glob("*.tsv")) for poem in _read(path)]
+
+
+@cache
+def written_acrostics() -> frozenset[str]:
+    return frozenset(poem.text for poem in _read(_FOLDER / "acrostics.tsv"))
+
+
+def _read(path: Path) -> list[CleanPoem]:
+    rows = (row.split("\t") for row in path.read_text(encoding="utf-8").splitlines() if not row.startswith("#"))
+    return [
+        CleanPoem(text, kind, title, tune=tune, label=WRITTEN, occasion=occasion, mood=mood)
+        for kind, tune, occasion, mood, title, text in rows
+    ]

@@ -24,3 +24,9 @@ def pick_device(name: str) -> torch.device:
     if not available[kind]() or (kind == "cuda" and int(index or 0) >= torch.cuda.device_count()):
         raise PoetgenError(_("The device {name} is not available here. Use --device cpu.", name=name))
     return torch.device(name)
+
+
+def cpu_has(instructions: str) -> bool:
+    """Releases of torch that cannot say are taken to mean no."""
+    capabilities: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
+    return bool(capabilities.get(instructions))

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from poetgen.corpus.labels import PLAIN
 from poetgen.corpus.prepare import Corpus
-from poetgen.corpus.records import COUPLET, CleanPoem, regulated_form
+from poetgen.corpus.records import CI, COUPLET, CleanPoem, regulated_form
 from poetgen.corpus.written import written_poems
 from poetgen.text.verse import Verse
 from poetgen.training.preset import Preset
@@ -23,10 +23,14 @@ def epoch_poems(corpus: Corpus, preset: Preset, rng: random.Random) -> list[Clea
     extras: list[CleanPoem] = []
     for poem in split.train:
         times = int(preset.tang_weight + rng.random()) if poem.dynasty == "唐" else 1
-        if preset.occasion_weight != 1 and poem.occasion in _SCARCE:
-            times = int(times * preset.occasion_weight + rng.random())
-        if preset.plain_weight != 1 and poem.label == PLAIN:
-            times = int(times * preset.plain_weight + rng.random())
+        for weight, applies in (
+            (preset.occasion_weight, poem.occasion in _SCARCE),
+            (preset.plain_weight, poem.label == PLAIN),
+            (preset.later_weight, poem.later),
+            (preset.ci_weight, poem.kind == CI),
+        ):
+            if applies and weight != 1:
+                times = int(times * weight + rng.random())
         poems += [poem] * times
         if preset.clauses and poem.kind[-1] in "律词" and rng.random() < preset.clauses:
             extras += filter(None, [couplet_with_clauses(poem, rng)])

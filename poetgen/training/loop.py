@@ -17,13 +17,15 @@ from torch import Tensor, distributed, nn
 from torch.nn.parallel import DistributedDataParallel
 
 from poetgen.corpus.records import FOUR_FORMS
+from poetgen.engines.device import cpu_has
 from poetgen.engines.scoring import perplexity, score_poems
 from poetgen.engines.torch_batch import Batch
 from poetgen.engines.torch_engine import TorchEngine
 from poetgen.errors import PoetgenError
 from poetgen.language import _
 from poetgen.training.batches import BatchStream
-from poetgen.training.objective import SampledSoftmax, token_frequencies
+from poetgen.training.int8.gradients import Int8Gradients, suits
+from poetgen.training.objective import Draw, SampledSoftmax, token_frequencies
 from poetgen.training.run import Run
 
 _VALIDATION_POEMS = 1000
@@ -51,14 +53,19 @@ class Trainer:
             run.corpus, run.vocabulary, self.preset, self.state.seed, self.state.cursor, run.clusters
         )
         frequencies = token_frequencies(run.corpus.split.train, run.vocabulary)
-        self.loss: nn.Module = SampledSoftmax(run.model, frequencies, self.preset.negatives)
-        if shared:
-            self.loss = DistributedDataParallel(self.loss, broadcast_buffers=False)
+        objective = SampledSoftmax(run.model, frequencies, self.preset.negatives)
+        self.loss: nn.Module = DistributedDataParallel(objective, broadcast_buffers=False) if shared else objective
+        on_cpu, compiler = self.device.type == "cpu", _compiler()
+        # Emulated, bf16 is far slower than fp32.
+        self.bf16 = on_cpu and self.preset.cpu_bf16 and (cpu_has("avx512_bf16") or cpu_has("amx_bf16"))
+        self.int8 = None
+        if self.preset.cpu_int8 and on_cpu and not shared and compiler and suits(run.model.shape):
+            self.int8 = Int8Gradients(objective, compiler, min(torch.get_num_threads(), self.micro_batches), self.bf16)
         held_out = [poem for poem in run.corpus.split.validation if not poem.later]
         self.validation = [poem for poem in held_out if poem.kind in FOUR_FORMS] or held_out
         self.validation = sorted(self.validation, key=lambda poem: poem.lot)[:_VALIDATION_POEMS]
         self.next_validation = 0.0  # the earliest, in the run's seconds
-        self.compiled = self.preset.compile and _has_compiler()
+        self.compiled = self.preset.compile and bool(compiler) and not self.int8
         if self.compiled:
             for block in run.model.blocks:
                 block.compile(dynamic=True, options={"pattern_matcher": False})  # it would fuse plain attention back
@@ -101,21 +108,16 @@ class Trainer:
         state, preset, model = self.state, self.preset, self.run.model
         drawn = [self.stream.take() for _ in range(self.micro_batches)]
         targets = sum(len(scored) for rows in drawn for _, scored in rows)
-        mine = range(self.rank, len(drawn), self.processes)
-        total = torch.zeros((), device=self.device)
-        model.zero_grad()
-        for index in mine:
+
+        def draw(index: int) -> Draw:
             generator = torch.Generator().manual_seed(hash((state.seed, state.step, index)) % 2**32)
-            with self._syncing(index == mine[-1]):
-                with self._mixed_precision():
-                    loss: Tensor = self.loss(Batch.of(drawn[index], self.run.vocabulary), generator) / targets
-                (loss * self.processes).backward()  # DDP takes the mean
-            total += loss.detach()
-        if self.processes > 1:
-            distributed.all_reduce(total)
+            return Batch.of(drawn[index], self.run.vocabulary), generator
+
+        mine = [draw(index) for index in range(self.rank, len(drawn), self.processes)]
+        total = self.int8.compute(mine, 1 / targets) if self.int8 else self._backpropagate(mine, targets)
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         warmup = min(1.0, (state.step + 1) / (preset.warmup_steps + 1))
-        self.run.optimizer.step(state.step + 1, warmup * min(1.0, (1 - state.progress) / preset.decay_share))
+        self.run.optimizer.step(state.step + 1, warmup * min(1.0, (1 - state.progress) / preset.decay_share), self.bf16)
         # The weights too, since they are what a checkpoint would hold. They must also fit in fp16.
         largest = torch.stack([weight.detach().abs().max() for weight in model.parameters()]).max()
         if not (math.isfinite(total) and largest < torch.finfo(torch.float16).max):
@@ -129,6 +131,19 @@ class Trainer:
             )
         state.step += 1
         state.tokens += sum(len(tokens) - 1 for rows in drawn for tokens, _ in rows)
+        return total
+
+    def _backpropagate(self, draws: list[Draw], targets: int) -> float:
+        total = torch.zeros((), device=self.device)
+        self.run.model.zero_grad()
+        for draw in draws:
+            with self._syncing(draw is draws[-1]):
+                with self._mixed_precision():
+                    loss: Tensor = self.loss(*draw) / targets
+                (loss * self.processes).backward()  # DDP takes the mean
+            total += loss.detach()
+        if self.processes > 1:
+            distributed.all_reduce(total)
         return float(total)
 
     def _validate(self) -> float:
@@ -140,7 +155,7 @@ class Trainer:
         measured, took = self._maximum(perplexity(scores), time.monotonic() - began)
         if not self.preset.steps:  # a short time budget must go on training, not on measuring it
             self.next_validation = state.seconds + took / _VALIDATION_SHARE
-        if state.best_perplexity is None or measured < state.best_perplexity:
+        if not self.preset.keep_best or state.best_perplexity is None or measured < state.best_perplexity:
             state.best_perplexity, state.stale_evaluations = measured, 0
             if self.rank == 0:
                 self.run.export()
@@ -164,21 +179,15 @@ class Trainer:
     def _mixed_precision(self) -> contextlib.AbstractContextManager[object]:
         if self.device.type == "cuda" and torch.cuda.is_bf16_supported(including_emulation=False):
             return torch.autocast("cuda", torch.bfloat16)
-        if self.device.type == "cpu" and self.preset.cpu_bf16 and _cpu_has_bf16():
+        if self.bf16:
             return torch.autocast("cpu", torch.bfloat16)
         return contextlib.nullcontext()
 
 
-def _has_compiler() -> bool:
-    """Those that torch.compile looks for."""
+def _compiler() -> str | None:
+    """The one that torch.compile looks for."""
     default = {"win32": "cl", "darwin": "clang++"}.get(sys.platform, "g++")
-    return shutil.which(os.environ.get("CXX", default)) is not None
-
-
-def _cpu_has_bf16() -> bool:
-    """Emulated, it is far slower than fp32. Releases of torch that cannot say are taken to mean no."""
-    capabilities: dict[str, object] = getattr(torch.cpu, "get_capabilities", dict)()
-    return bool(capabilities.get("avx512_bf16") or capabilities.get("amx_bf16"))
+    return shutil.which(os.environ.get("CXX", default))
 
 
 def _keep_freed_memory() -> None:

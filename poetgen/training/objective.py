@@ -12,6 +12,8 @@ from poetgen.engines.torch_batch import Batch
 from poetgen.engines.transformer import Transformer
 from poetgen.engines.vocabulary import Vocabulary
 
+Draw = tuple[Batch, torch.Generator]  # a micro-batch, and what samples its softmax
+
 
 def token_frequencies(poems: Iterable[CleanPoem], vocabulary: Vocabulary) -> Tensor:
     """[V], each token's share of the poems' characters."""
@@ -37,9 +39,13 @@ class SampledSoftmax(nn.Module):
     def forward(self, batch: Batch, generator: torch.Generator) -> Tensor:
         """The summed loss of the batch's targets."""
         states = batch.states(self.model)
+        chosen, correction, targets = (part.to(states.device) for part in self.sample(batch.targets, generator))
+        logits = F.linear(states, self.model.embedding.weight[chosen], correction)
+        return F.cross_entropy(logits, targets, reduction="sum")
+
+    def sample(self, targets: Tensor, generator: torch.Generator) -> tuple[Tensor, Tensor, Tensor]:
+        """The softmax's tokens, what to add to their logits, and each target's place among them."""
         chosen = torch.rand(len(self.log_miss), generator=generator) < self.negatives
-        chosen[batch.targets] = True
-        chance = 1 - (1 - self.negatives) * torch.exp(len(batch.targets) * self.log_miss[chosen])
-        device = states.device
-        logits = F.linear(states, self.model.embedding.weight[chosen.to(device)], -chance.log().to(device))
-        return F.cross_entropy(logits, (chosen.cumsum(0) - 1)[batch.targets].to(device), reduction="sum")
+        chosen[targets] = True
+        chance = 1 - (1 - self.negatives) * torch.exp(len(targets) * self.log_miss[chosen])
+        return chosen.nonzero()[:, 0], -chance.log(), (chosen.cumsum(0) - 1)[targets]

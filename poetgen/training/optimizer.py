@@ -12,15 +12,21 @@ _BETAS = (0.9, 0.99)
 _ADAM_DECAY = 0.01
 
 
-def orthogonalize(matrices: Tensor) -> Tensor:
+def orthogonalize(matrices: Tensor, bf16: bool = False) -> Tensor:
     """Push every singular value of [N, rows, columns] towards 1.
 
-    The iteration runs on the small Gram matrix, and in fp32 because most CPUs emulate bf16.
+    In fp32 the iteration runs on the small Gram matrix. bf16 is too coarse for that, and is faster even so.
     """
     if matrices.shape[1] > matrices.shape[2]:
-        return orthogonalize(matrices.mT).mT
+        return orthogonalize(matrices.mT, bf16).mT
     a, b, c = _NEWTON_SCHULZ
     x = matrices / (matrices.norm(dim=(1, 2), keepdim=True) + 1e-12)
+    if bf16:
+        x = x.bfloat16()
+        for _ in range(_NEWTON_SCHULZ_STEPS):
+            gram = x @ x.mT
+            x = torch.baddbmm(x, torch.baddbmm(gram, gram, gram, beta=b, alpha=c), x, beta=a)
+        return x.float()
     gram = x @ x.mT
     product = None
     for step in range(_NEWTON_SCHULZ_STEPS):
@@ -54,13 +60,13 @@ class Optimizer:
             self.state[f"square.{name}"] = torch.zeros_like(tensor)
 
     @torch.no_grad()
-    def step(self, number: int, scale: float) -> None:
+    def step(self, number: int, scale: float, bf16: bool = False) -> None:
         """Take step `number` (from 1) at `scale` times the peak learning rates."""
         rate = self.muon_rate * scale
         for kind, weights in self.matrices.items():
             gradients = torch.stack([_gradient(weight) for weight in weights])
             momentum = self.state[f"momentum.{kind}"].lerp_(gradients, 1 - _MOMENTUM)
-            updates = orthogonalize(gradients.lerp_(momentum, _MOMENTUM))
+            updates = orthogonalize(gradients.lerp_(momentum, _MOMENTUM), bf16)
             aspect = max(1.0, updates.shape[1] / updates.shape[2]) ** 0.5
             for weight, update in zip(weights, updates, strict=True):
                 weight.mul_(1 - rate * self.weight_decay).add_(update, alpha=-rate * aspect)

@@ -48,10 +48,13 @@ class Preset:
     negatives: _PositiveShare = 0.15  # share of the tokens absent from a micro-batch that its softmax samples
     compile: bool = False  # torch.compile; needs a C++ compiler
     cpu_bf16: bool = False  # mixed precision on a CPU that has bf16 instructions
+    cpu_int8: bool = False  # the blocks in int8, on a CPU with AVX-512 VNNI; needs a C++ compiler
     inherit_lines: bool = True  # keep the index of lines of the model of --init, and add to it
 
     corpus_share: _PositiveShare = 1.0  # share of the corpus that an epoch draws on, afresh each time
     tang_weight: _Weight = 1.0  # times that a Tang poem is seen in an epoch
+    later_weight: _Weight = 1.0  # the same, for a poem of the default corpus's second collection
+    ci_weight: _Weight = 1.0  # the same, for a 词
     occasion_weight: _Weight = 1.0  # the same, for a poem on one of the occasions that the corpus has few of
     plain_weight: _Weight = 1.0  # the same, for a poem that is labelled as plain
     written_weight: Annotated[float, Meta(ge=0, le=100)] = 0.0  # the same, for the model-written poems in data/poems
@@ -65,6 +68,7 @@ class Preset:
 
     evaluate_every: _Positive = 0.1  # share of the run between validations
     checkpoint_seconds: _Positive = 120.0
+    keep_best: bool = True  # if not, the folder holds the model as last validated
     patience: _Count = 2  # on a corpus seen whole, stop after this many validations without a new best; 0 never stops
 
     def __post_init__(self) -> None:

@@ -1,0 +1,25 @@
+# The last stage of models/default, with --init from the fourth: three epochs, at a high rate and then one decay.
+steps: 4770
+batch_tokens: 28672
+micro_batch_tokens: 1024
+muon_rate: 0.01
+adam_rate: 0.004
+weight_decay: 0.07
+warmup_steps: 30
+decay_share: 0.65
+cpu_bf16: true
+cpu_int8: true
+inherit_lines: false
+occasion_weight: 1.5
+plain_weight: 1.2
+later_weight: 0.75
+ci_weight: 1.3
+written_weight: 2.0
+clauses: 0.04
+couplets: 0.04
+other_shapes: 0.7
+titles: 0.8
+keywords: 0.15
+evaluate_every: 0.05
+keep_best: false
+patience: 0
