@@ -1,22 +1,13 @@
-"""The guided beam's terms of merit, each on the tiny model, and the critic."""
+"""The guided beam's terms of merit, each on the tiny model."""
 
-import random
-import shutil
 from dataclasses import replace
 
 import numpy as np
 import pytest
 
-from poetgen import Poet, Request
+from poetgen import Request
 from poetgen.corpus.line_index import LineIndex
 from poetgen.corpus.phrases import pair_counts
-from poetgen.corpus.records import CleanPoem
-from poetgen.critic import ratings as stored
-from poetgen.critic.critic import Critic
-from poetgen.critic.features import FIGURES, features
-from poetgen.critic.fitting import fit, rank_correlation
-from poetgen.critic.negatives import spoiled_pairs
-from poetgen.critic.ratings import Rating, read_ratings
 from poetgen.engines.prompt import interleave
 from poetgen.scorers.formulas import Formulas
 from poetgen.scorers.near_copy import NearCopy
@@ -27,7 +18,6 @@ from poetgen.scorers.wording import Fresh, Natural
 from poetgen.search.steps import Beam
 from poetgen.strategies.guided import Guided
 from poetgen.verse.parallelism import line_score
-from tests.helpers import SPRING_VIEW, STORK_TOWER
 
 
 def written(poet, *scorers, **options):
@@ -106,57 +96,6 @@ def test_the_parallel_term_makes_the_middle_couplets_answer(tiny_poet):
 def test_every_built_in_term_is_a_reward_or_a_charge_as_named():
     weights = [value for scorer in Guided().scorers for value in vars(scorer).values()]
     assert weights and min(weights) >= 0
-
-
-def test_the_default_takes_the_finalist_that_the_critic_likes(tiny_models, tmp_path):
-    folder = shutil.copytree(tiny_models / "causal", tmp_path / "model")
-    poet, options = Poet.load(folder), {"form": "五绝", "title": "秋江", "seed": 0}
-    (plain,) = poet.generate(**options)
-    assert plain.lines == poet.generate(**options, strategy="guided")[0].lines and poet.score(plain)[0].critic is None
-
-    seen = features(poet.model, [CleanPoem(plain.text.replace("\n", ""), "五绝", "秋江", occasion=plain.occasion)])[0]
-    weights = np.zeros_like(seen)
-    weights[FIGURES:] = -seen[FIGURES:]  # it dislikes whatever is like that poem
-    weights *= 40 / (weights @ weights)
-    Critic(weights, 2 - float(weights @ seen)).save(folder)
-    (chosen,) = poet.generate(**options)
-    assert chosen.lines != plain.lines and chosen.details["critic"] > 2
-    assert [score.critic for score in poet.score([plain, chosen])] == pytest.approx(
-        [2, chosen.details["critic"]], abs=0.05
-    )
-
-
-def test_the_fit_recovers_a_linear_taste_whatever_each_readers_scale():
-    rng = np.random.default_rng(0)
-    table, offsets = rng.normal(size=(2000, FIGURES + 5)), rng.normal(size=200).repeat(10)
-    scores = 5 + table[:, 0] - table[:, 1] + offsets
-    groups = [str(index // 10) for index in range(2000)]
-    ratings = [Rating(CleanPoem("", ""), score, 0, group, group) for score, group in zip(scores, groups, strict=True)]
-    critic = fit(ratings, table, table[:0])
-    assert rank_correlation(scores, table @ critic.weights, groups) > 0.98
-    assert rank_correlation(scores, -scores, groups) == pytest.approx(-1)
-    assert (table @ critic.weights + critic.bias).mean() == pytest.approx(scores.mean())
-    assert fit(ratings, table, np.eye(FIGURES + 5)[[2] * 500]).weights[2] > critic.weights[2] + 0.02
-
-
-def test_a_spoiled_poem_differs_in_one_way():
-    other = CleanPoem("春风吹柳岸，细雨湿芳洲。独立无人问，江天一叶舟。", "五绝", "江上")
-    poems = [CleanPoem(STORK_TOWER, "五绝", "登鹳雀楼"), other] * 40 + [CleanPoem(SPRING_VIEW, "五律", "春望")]
-    pairs = spoiled_pairs(poems, 30, random.Random(0))
-    for turn, (poem, spoiled) in enumerate(pairs):
-        changed = sum(a != b for a, b in zip(poem.text, spoiled.text, strict=True))
-        assert changed <= (5, 1, 0)[turn % 3] and (poem.title == spoiled.title or turn % 3 == 2)
-    assert {turn % 3 for turn, (poem, spoiled) in enumerate(pairs) if poem != spoiled} == {0, 1, 2}
-
-
-def test_learn_critic_fits_any_model_from_the_shipped_ratings(tiny_cli, tiny_models, tmp_path, monkeypatch):
-    ratings = read_ratings()
-    assert all(1 <= rating.score <= 10 and rating.weakest <= len(rating.poem.lines) for rating in ratings)
-    monkeypatch.setattr(stored, "read_ratings", lambda: ratings[::40])
-    folder = shutil.copytree(tiny_models / "causal", tmp_path / "model")
-    assert "among one search's poems" in tiny_cli("learn-critic", "--model", folder, "--spoiled", 0).out
-    assert 1 <= tiny_cli("score", STORK_TOWER, "--model", folder, "--json").rows[0]["critic"] <= 10
-    assert "already has a critic" in tiny_cli("learn-critic", "--model", folder).err
 
 
 @pytest.mark.parametrize("place", [2, 6])

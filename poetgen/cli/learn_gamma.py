@@ -1,13 +1,12 @@
 """poetgen learn-gamma"""
 
-import os
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
 from poetgen.cli import terminal
-from poetgen.errors import PoetgenError
+from poetgen.cli.learning import folder_to_add_to
 from poetgen.language import _
 
 
@@ -29,19 +28,7 @@ def learn_gamma(
     from poetgen.tools.reinforce import GammaLab
 
     poet = Poet.load(model, device, None, precision)
-    folder = poet.model.folder
-    if folder is None or poet.model.vocabulary is None:
-        raise PoetgenError(_("A learned γ needs a model that poetgen trained."))
-    if (folder / POLICY_FILE).exists():
-        raise PoetgenError(
-            _(
-                "{model} already has learned policies. To learn them again, delete {file}.",
-                model=model,
-                file=folder / POLICY_FILE,
-            )
-        )
-    if not os.access(folder, os.W_OK):
-        raise PoetgenError(_("Cannot write in {folder}. Copy the model to a folder of your own.", folder=folder))
+    folder = folder_to_add_to(poet.model, POLICY_FILE)
     with terminal.progress() as report:
         done = 0
 

@@ -49,8 +49,6 @@ def score(
     show = terminal.say if as_json else terminal.emit
     for row in _by_form(poems, scores) if held_out else [_summary(scores)]:
         show(row)
-    if any(result.critic is not None for result in scores) and not as_json:
-        terminal.say(_("The critic has learned from generated poems, and scores a person's poem far too low."))
     if errors:
         raise typer.Exit(2)
 

@@ -1,7 +1,5 @@
 """Words that the poem must not have: the user's, and those that its occasion rules out."""
 
-from collections import defaultdict
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +10,8 @@ from poetgen.engines.interface import Ints, Mask
 from poetgen.language import _
 from poetgen.parts import register
 from poetgen.spec import Spec
+
+Stops = dict[tuple[int, ...], list[int]]  # the tokens just written -> those that may not follow
 
 
 class Avoided:
@@ -25,43 +25,33 @@ class Avoided:
         self.open[0, [alphabet.ids[word] for word in spec.avoid if word in alphabet.ids]] = False
         self.ids = alphabet.ids
         self.longer = [word for word in spec.avoid if len(word) > 1]
-        self._stops: dict[tuple[int, str], list[Ints]] = {}
-        self._longest = max(map(len, self.longer), default=0)
+        self._stops: dict[str, Stops] = {}
+        self._most_written = max(map(len, self.longer), default=1) - 1
 
     def allowed(self, tokens: Ints) -> Mask | None:
         position = tokens.shape[1]
         if position in self.fixed:
             return None
-        mask = self.open
-        for words in self._stopped_at(position):  # [N, k]: k - 1 tokens that are written, and the one to stop
-            written = tokens[:, None, position + 1 - words.shape[1] :]
-            rows, matches = np.nonzero((written == words[None, :, :-1]).all(-1))
-            if len(rows):
-                mask = np.repeat(mask, len(tokens), 0) if mask is self.open else mask
-                mask[rows, words[matches, -1]] = False
-        return mask
-
-    def _stopped_at(self, position: int) -> list[Ints]:
         line, column = self.form.places[position]
         after = "".join(self.fixed.get(at, "_") for at in range(position + 1, self.form.starts[line + 1]))
-        key = (min(column, self._longest), after.split("_")[0])
-        if key not in self._stops:
-            self._stops[key] = self._by_length(self._beginnings(*key))
-        return self._stops[key]
+        stops, mask = self._stops_before(after.split("_")[0]), self.open
+        for row, written in enumerate(tokens[:, position - min(column, self._most_written) :].tolist()):
+            for start in range(len(written) + 1):
+                if stopped := stops.get(tuple(written[start:])):
+                    mask = np.repeat(mask, len(tokens), 0) if mask is self.open else mask
+                    mask[row, stopped] = False
+        return mask
 
-    def _beginnings(self, column: int, following: str) -> Iterable[str]:
-        """Of each word, the part that could end here with the rest fixed after it."""
-        for word in self.longer:
-            for size in range(max(1, len(word) - len(following)), min(len(word), column + 1) + 1):
-                if following.startswith(word[size:]):
-                    yield word[:size]
-
-    def _by_length(self, words: Iterable[str]) -> list[Ints]:
-        grouped = defaultdict(list)
-        for word in words:
-            if all(character in self.ids for character in word):
-                grouped[len(word)].append([self.ids[character] for character in word])
-        return [np.array(group) for group in grouped.values()]
+    def _stops_before(self, following: str) -> Stops:
+        """For each part of a word that could end here, with the rest of it fixed after it."""
+        if following not in self._stops:
+            stops = self._stops[following] = {}
+            for word in self.longer:
+                for size in range(max(1, len(word) - len(following)), len(word) + 1):
+                    if following.startswith(word[size:]) and all(each in self.ids for each in word[:size]):
+                        *written, last = (self.ids[each] for each in word[:size])
+                        stops.setdefault(tuple(written), []).append(last)
+        return self._stops[following]
 
 
 @register

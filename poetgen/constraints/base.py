@@ -18,7 +18,8 @@ from poetgen.spec import Spec
 class Constraint(Protocol):
     """A mask that depends on the history alone.
 
-    It may also have `needed(prefix)`, which tells the trace in a few words what the next character had to be.
+    It may also have `needed(prefix)`, which tells the trace in a few words what the next character had to be. A
+    slow one may have `allowed_among(tokens, legal)`, which need be right only where earlier rules left `legal`.
     """
 
     name: str

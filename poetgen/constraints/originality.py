@@ -10,11 +10,11 @@ from poetgen.engines.interface import Ints, Mask
 from poetgen.language import _
 from poetgen.verse.form import Form
 
-_ROWS_AT_ONCE = 4  # so that the work stays in the processor's cache
+_LINES_AT_ONCE = 16_000  # so that the work stays in the processor's cache
 
 
 class Originality:
-    """At a line's last free position, try every character there against the index."""
+    """At a line's last free position, try every legal character there against the index."""
 
     name = _("probable copy")
 
@@ -38,6 +38,9 @@ class Originality:
         self.is_keyword[keywords] = True
 
     def allowed(self, tokens: Ints) -> Mask | None:
+        return self.allowed_among(tokens, np.ones((len(tokens), len(self.code_points)), bool))
+
+    def allowed_among(self, tokens: Ints, legal: Mask) -> Mask | None:
         position = tokens.shape[1]
         if position not in self.last_free:
             return None
@@ -53,9 +56,12 @@ class Originality:
                 text[:, place] = self.code_points[tokens[:, source]] if source < position else 0
         others = np.delete(character_hashes(text, np.arange(length)), column, axis=1).sum(1, dtype=np.uint64)
         distinct, inverse = np.unique(others, return_inverse=True)
-        endings = character_hashes(self.code_points, column)
-        pieces = np.split(distinct, range(_ROWS_AT_ONCE, len(distinct), _ROWS_AT_ONCE))
-        mask: Mask = ~np.concatenate([self.index.holds(piece[:, None] + endings) for piece in pieces])[inverse]
+        tried = np.flatnonzero(legal.any(0))
+        endings = character_hashes(self.code_points[tried], column)
+        pieces = np.array_split(distinct, 1 + len(distinct) * len(tried) // _LINES_AT_ONCE)
+        copied = np.concatenate([self.index.holds(piece[:, None] + endings) for piece in pieces])
+        mask = np.ones_like(legal)
+        mask[:, tried] = ~copied[inverse]
         if self.keywords:  # a line made only of the user's characters and keywords is the user's to have
             free = [at for at in range(start, position) if at not in self.fixed]
             mask[:, self.keywords] |= self.is_keyword[tokens[:, free]].all(1, keepdims=True)

@@ -1,37 +1,90 @@
-"""The critic: a linear function of a poem's features, on the raters' scale of 1 to 10."""
+"""The critic: small networks that read each character's features, then each line, and score from 1 to 10."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from poetgen.corpus.records import CleanPoem
-from poetgen.critic.features import features
+from poetgen.critic.features import Features, features
 from poetgen.engines.checksums import load_tensors, save_tensors
-from poetgen.engines.interface import Engine, Floats
+from poetgen.engines.interface import Engine
+from poetgen.errors import PoetgenError
 from poetgen.language import _
 
 CRITIC_FILE = "critic.safetensors"
+_AT_ONCE = 64  # poems
+_FAR_ABOVE = 1.0  # points
+
+Weights = Mapping[str, Any]
+
+
+class Stack(NamedTuple):
+    """P poems, padded to n characters and L lines. NumPy's arrays, or torch's while the critic learns."""
+
+    characters: Any  # [P, n, F]
+    means: Any  # [P, L, n], which averages a line's characters
+    ends: Any  # [P, L, n], which picks its last
+    shares: Any  # [P, L], which averages the lines
+
+    @classmethod
+    def of(cls, poems: Sequence[Features]) -> "Stack":
+        size, lines = max(len(poem.characters) for poem in poems), max(len(poem.lengths) for poem in poems)
+        characters = np.zeros((len(poems), size, poems[0].characters.shape[1]), np.float32)
+        lengths = np.zeros((len(poems), lines, 1), np.float32)
+        for index, poem in enumerate(poems):
+            characters[index, : len(poem.characters)] = poem.characters
+            lengths[index, : len(poem.lengths), 0] = poem.lengths
+        to_end = lengths.cumsum(1) - np.arange(size, dtype=np.float32)
+        within, present = (to_end > 0) & (to_end <= lengths), lengths[..., 0].clip(max=1)
+        ends = (within & (to_end == 1)).astype(np.float32)
+        return cls(characters, within / lengths.clip(min=1), ends, present / present.sum(1, keepdims=True))
+
+
+def network(weights: Weights, stack: Stack) -> Any:
+    """[P]"""
+    characters = (stack.characters @ weights["character"] + weights["character_bias"]).clip(0)  # [P, n, H]
+    lines = stack.means @ characters @ weights["mean"] + stack.ends @ characters @ weights["end"] + weights["line_bias"]
+    by_line = lines.clip(0) @ weights["line"] + stack.means @ characters @ weights["direct"]  # [P, L]
+    return (by_line * stack.shares).sum(1) + weights["bias"]
 
 
 @dataclass(frozen=True)
 class Critic:
-    weights: Floats  # [F]
-    bias: float
+    """Among generated poems, what surprises the model is nonsense; in a person's it is not. One network for both
+    ranks the generated ones worse, so `broad` speaks only where it scores far above `narrow`."""
+
+    narrow: Weights  # has learned from the generated poems alone
+    broad: Weights  # and from real ones too
 
     def rate(self, engine: Engine, poems: Sequence[CleanPoem]) -> list[float]:
-        if not poems:
-            return []
-        return np.clip(np.einsum("pf,f->p", features(engine, poems), self.weights) + self.bias, 1, 10).tolist()
+        pieces = (poems[start : start + _AT_ONCE] for start in range(0, len(poems), _AT_ONCE))
+        return [score for piece in pieces for score in self.scores(features(engine, piece))]
+
+    def scores(self, poems: Sequence[Features]) -> list[float]:
+        stacks = (Stack.of([poem]) for poem in poems)
+        pairs = ((network(self.narrow, stack)[0], network(self.broad, stack)[0]) for stack in stacks)
+        return [float(np.clip(broad if broad > narrow + _FAR_ABOVE else narrow, 1, 10)) for narrow, broad in pairs]
 
     def save(self, folder: Path) -> None:
-        save_tensors(folder / CRITIC_FILE, {"weights": self.weights.astype(np.float32), "bias": np.array([self.bias])})
+        save_tensors(
+            folder / CRITIC_FILE,
+            {f"{part}.{name}": weight for part, weights in vars(self).items() for name, weight in weights.items()},
+        )
 
 
 def critic_of(engine: Engine) -> Critic | None:
     """None unless `poetgen learn-critic` has fitted one to this model."""
     if engine.vocabulary is None or engine.folder is None or not (path := engine.folder / CRITIC_FILE).is_file():
         return None
-    tensors = load_tensors(path, _("Delete it, and fit another with `poetgen learn-critic`."))[0]
-    return Critic(tensors["weights"], float(tensors["bias"][0]))
+    advice = _("Delete it, and fit another with `poetgen learn-critic`.")
+    tensors = load_tensors(path, advice)[0]
+    narrow, broad = (
+        {name.removeprefix(part): tensor for name, tensor in tensors.items() if name.startswith(part)}
+        for part in ("narrow.", "broad.")
+    )
+    if not (narrow and broad):
+        raise PoetgenError(_("{path} holds another kind of critic. {advice}", path=path, advice=advice))
+    return Critic(narrow, broad)

@@ -1,55 +1,71 @@
-"""Ridge regression of the ratings on the features, mostly within each title, since that is how the critic is used."""
+"""Fit the critic to the ratings, mostly within each title, since that is how the default uses it."""
 
-import zlib
-from collections import defaultdict
+import random
 from collections.abc import Sequence
 
 import numpy as np
+import torch
+from torch import Tensor
 
-from poetgen.critic.critic import Critic
-from poetgen.critic.features import FIGURES
-from poetgen.critic.ratings import Rating
-from poetgen.engines.interface import Floats, Ints, Mask
+from poetgen.critic.critic import Critic, Stack, Weights, network
+from poetgen.critic.features import FIGURES, Features
+from poetgen.critic.ratings import Rating, grouped
 
-_RIDGE, _RIDGE_OF_FIGURES = 5000.0, 100.0
+_HIDDEN = 64
+_EPOCHS, _BATCH = 4, 64
+_RATE, _WEIGHT_DECAY, _DROPOUT = 0.003, 0.1, 0.3
+_STATES_SCALE = 0.15  # against the figures, which are few and say more
 _BETWEEN_TITLES = 0.5  # readers' scales differ, so a title's mean counts for less than the differences under it
-_SPOILING_COSTS, _SPOILED_WEIGHT = 1.5, 0.3  # in points; against 1 for a rating
-_HELD_OUT = 8  # one title in this many
+_SAMPLE = 1000  # poems that give each feature's mean and spread
 
 
-def held_out(ratings: Sequence[Rating]) -> Mask:
-    return np.array([zlib.crc32(rating.poem.title.encode()) % _HELD_OUT == 0 for rating in ratings])
+def fit(ratings: Sequence[Rating], poems: Sequence[Features]) -> Critic:
+    generated = [n for n, rating in enumerate(ratings) if not rating.assumed]
+    narrow = _fitted([ratings[n] for n in generated], [poems[n] for n in generated])
+    return Critic(narrow, narrow if len(generated) == len(ratings) else _fitted(ratings, poems))
 
 
-def _grouped(names: Sequence[str]) -> list[Ints]:
-    groups = defaultdict(list)
-    for index, name in enumerate(names):
-        groups[name].append(index)
-    return [np.array(indices) for indices in groups.values()]
+def _fitted(ratings: Sequence[Rating], poems: Sequence[Features]) -> Weights:
+    rng, generator = random.Random(0), torch.Generator().manual_seed(0)
+    sample = np.vstack([poem.characters for poem in rng.sample(poems, min(_SAMPLE, len(poems)))]).astype(np.float32)
+    centre, scale = torch.from_numpy(sample.mean(0)), torch.from_numpy(1 / (sample.std(0) + 0.01))
+    scale[FIGURES:] *= _STATES_SCALE
+    scores = torch.tensor([rating.score for rating in ratings])
+    learned = _first_weights(len(scale), float(scores.mean()), generator)
+
+    def unscaled(kept: Tensor | float) -> dict[str, Tensor]:
+        """The weights for the features as they come."""
+        character = learned["character"] * (scale * kept)[:, None]
+        return {**learned, "character": character, "character_bias": learned["character_bias"] - centre @ character}
+
+    groups = grouped([rating.group for rating in ratings])
+    batches = [batch for _ in range(_EPOCHS) for batch in _batches(groups, poems, rng)]
+    optimizer = torch.optim.AdamW(learned.values(), _RATE, weight_decay=_WEIGHT_DECAY)
+    for step, batch in enumerate(batches):
+        members = [index for group in batch for index in group]
+        kept = (torch.rand(len(scale), generator=generator) > _DROPOUT) / (1 - _DROPOUT)
+        kept[:FIGURES] = 1
+        stack = Stack(*map(torch.from_numpy, Stack.of([poems[index] for index in members])))
+        errors = (network(unscaled(kept), stack) - scores[members]).split(list(map(len, batch)))
+        optimizer.zero_grad()
+        torch.cat([each - (1 - _BETWEEN_TITLES) * each.mean() for each in errors]).square().mean().backward()
+        optimizer.param_groups[0]["lr"] = _RATE * (1 - step / len(batches))
+        optimizer.step()
+    return {name: weight.detach().numpy() for name, weight in unscaled(1.0).items()}
 
 
-def fit(ratings: Sequence[Rating], features: Floats, spoiling: Floats) -> Critic:
-    """features: [ratings, F]. spoiling: [pairs, F], a real poem's features less those of its spoiled copy."""
-    scores = np.array([rating.score for rating in ratings])
-    centre, spread = features.mean(0), features.std(0) + 1e-6
-    table = np.column_stack([(features - centre) / spread, scores - scores.mean()])
-    for group in _grouped([rating.group for rating in ratings]):
-        table[group] -= (1 - _BETWEEN_TITLES) * table[group].mean(0)
-    pairs = np.column_stack([spoiling / spread, np.full(len(spoiling), _SPOILING_COSTS)])
-    table = np.vstack([table, _SPOILED_WEIGHT * pairs])
-    x, y = table[:, :-1], table[:, -1]
-    ridge = np.where(np.arange(x.shape[1]) < FIGURES, _RIDGE_OF_FIGURES, _RIDGE)
-    weights = np.linalg.solve(x.T @ x + np.diag(ridge), x.T @ y) / spread
-    return Critic(weights, float(scores.mean() - centre @ weights))
+def _first_weights(inputs: int, mean_score: float, generator: torch.Generator) -> dict[str, Tensor]:
+    shapes = {"character": (inputs, _HIDDEN), "mean": (_HIDDEN, _HIDDEN), "end": (_HIDDEN, _HIDDEN), "line": (_HIDDEN,)}
+    weights = {name: torch.randn(shape, generator=generator) / _HIDDEN**0.5 / 2 for name, shape in shapes.items()}
+    weights |= {name: torch.zeros(_HIDDEN) for name in ("character_bias", "line_bias", "direct")}
+    return {name: weight.requires_grad_() for name, weight in {**weights, "bias": torch.tensor([mean_score])}.items()}
 
 
-def _ranks(values: Floats) -> Floats:
-    """Ties share their mean rank, and the ranks are centred on 0."""
-    return np.sign(values[:, None] - values).sum(1) / len(values)
-
-
-def rank_correlation(scores: Floats, predicted: Floats, groups: Sequence[str]) -> float:
-    """Spearman's, with the ranks taken within each group."""
-    members = _grouped(groups)
-    ours, theirs = (np.concatenate([_ranks(values[group]) for group in members]) for values in (predicted, scores))
-    return float(ours @ theirs / max(1e-9, np.linalg.norm(ours) * np.linalg.norm(theirs)))
+def _batches(groups: list[list[int]], poems: Sequence[Features], rng: random.Random) -> list[list[list[int]]]:
+    """Whole groups, with about _BATCH poems between them, of like length so that little is padding."""
+    batches: list[list[list[int]]] = [[]]
+    for group in sorted(groups, key=lambda group: (len(poems[group[0]].characters), rng.random())):
+        if sum(map(len, batches[-1])) >= _BATCH:
+            batches.append([])
+        batches[-1].append(group)
+    return rng.sample(batches, len(batches))

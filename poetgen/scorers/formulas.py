@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 
@@ -11,6 +12,12 @@ from poetgen.paths import DATA
 from poetgen.scorers.base import Scorer, Term
 from poetgen.search.steps import Beam
 from poetgen.search.strategy import Search
+
+
+@cache
+def _phrases() -> list[str]:
+    __, row = (DATA / "words" / "formulas.txt").read_text(encoding="utf-8").splitlines()
+    return row.split()
 
 
 @dataclass(frozen=True)
@@ -25,9 +32,8 @@ class Formulas(Scorer):
         if search.prompt.occasion in GREETINGS:
             return None
         ids, places = search.alphabet.ids, search.spec.form.places
-        __, phrases = (DATA / "words" / "formulas.txt").read_text(encoding="utf-8").splitlines()
         endings = defaultdict(list)
-        for phrase in phrases.split():
+        for phrase in _phrases():
             if set(phrase) <= ids.keys() and phrase not in search.prompt.title:
                 endings[ids[phrase[0]], ids[phrase[1]]].append(ids[phrase[2]])
 

@@ -65,8 +65,7 @@ def _root(search: Search) -> Step:
 
 def _step(search: Search, last: Step) -> Step | DeadEnd:
     logp, states, before = search.readers[0].logp, search.readers[0].states, last.choice
-    masks = [(rule, mask) for rule in search.constraints if (mask := rule.allowed(last.tokens)) is not None]
-    legal = _legal(before.alive, masks, logp.shape[1])
+    legal, masks = _legal(search.constraints, last, logp.shape[1])
     if search.end is not None:
         logp = hold_ended(logp, legal, last, search.end)
     if not legal.any():
@@ -106,11 +105,14 @@ def _choose(search: Search, beam: Beam, legal: Mask) -> Step:
     )
 
 
-def _legal(alive: Mask, masks: Masks, size: int) -> Mask:
-    legal = np.repeat(alive, size).reshape(-1, size)
-    for __, mask in masks:
-        legal &= mask
-    return legal
+def _legal(rules: Sequence[Constraint], last: Step, size: int) -> tuple[Mask, Masks]:
+    legal, masks = np.repeat(last.choice.alive, size).reshape(-1, size), []
+    for rule in rules:
+        mask = rule.allowed_among(last.tokens, legal) if hasattr(rule, "allowed_among") else rule.allowed(last.tokens)
+        if mask is not None:
+            legal &= mask
+            masks.append((rule, mask))
+    return legal, masks
 
 
 def _masked(logp: Floats, legal: Mask) -> Floats:

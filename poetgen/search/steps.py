@@ -1,7 +1,7 @@
 """What passes between the loop and a strategy. B is the number of slots, V of tokens, and t of characters so far."""
 
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -63,8 +63,8 @@ class Choice:
             raise PoetgenError(
                 _("A strategy chose {count} hypotheses for {width} slots.", count=len(self.parent), width=width)
             )
-        if len(self.parent) == len(self.penalty) == width:
-            return self
+        if len(self.parent) == width:
+            return self if len(self.penalty) == width else replace(self, penalty=pad(self.penalty))
         return Choice(
             parent=np.concatenate([self.parent, first_slot + np.arange(len(self.parent), width)]),
             token=pad(self.token),

@@ -1,6 +1,5 @@
 """The default: the guided beam, with the critic choosing among its poems."""
 
-from collections import Counter
 from dataclasses import dataclass, replace
 
 from poetgen.corpus.records import CleanPoem
@@ -8,6 +7,7 @@ from poetgen.critic.critic import critic_of
 from poetgen.parts import register
 from poetgen.search.steps import Candidate, Ending
 from poetgen.search.strategy import Search
+from poetgen.strategies.group_beam import each_groups_best_first
 from poetgen.strategies.guided import Guided
 from poetgen.text.verse import Verse
 
@@ -31,7 +31,7 @@ class Auto(Guided):
         critic = critic_of(search.model)
         if critic is None:
             return candidates
-        finalists = _each_groups_best(candidates)[:_FINALISTS]
+        finalists = each_groups_best_first(candidates)[:_FINALISTS]
         scores = critic.rate(search.model, [_poem(candidate, search) for candidate in finalists])
         rated = []
         for candidate, score in zip(finalists, scores, strict=True):
@@ -40,16 +40,6 @@ class Auto(Guided):
                 replace(candidate, key=candidate.key - merit, penalty=candidate.penalty - merit, details=details)
             )
         return sorted(rated, key=lambda candidate: candidate.key)
-
-
-def _each_groups_best(candidates: list[Candidate]) -> list[Candidate]:
-    """Every group's best comes before any group's second."""
-    seen: Counter[int] = Counter()
-    places = []
-    for candidate in candidates:
-        places.append(seen[candidate.details["group"]])
-        seen[candidate.details["group"]] += 1
-    return [candidates[index] for index in sorted(range(len(candidates)), key=places.__getitem__)]
 
 
 def _poem(candidate: Candidate, search: Search) -> CleanPoem:

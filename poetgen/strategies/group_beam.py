@@ -57,6 +57,16 @@ def embedding(vectors: Floats) -> Likeness:
     return lambda prefixes, earlier, size: np.einsum("vd,d->v", units, units[earlier[:, -1]].sum(0))[None]
 
 
+def each_groups_best_first(poems: list[Candidate]) -> list[Candidate]:
+    """Every group's best comes before any group's second."""
+    groups = defaultdict(list)
+    for poem in poems:
+        groups[poem.details["group"]].append(poem)
+    return [
+        poem for rank in zip_longest(*groups.values()) for poem in sorted(filter(None, rank), key=attrgetter("key"))
+    ]
+
+
 @register
 @dataclass(frozen=True)
 class GroupBeam(BeamStrategy):
@@ -141,13 +151,7 @@ class GroupBeam(BeamStrategy):
         return choice
 
     def finish(self, ending: Ending, search: Search) -> list[Candidate]:
-        """Every group's best comes before any group's second."""
-        groups = defaultdict(list)
-        for poem in super().finish(ending, search):
-            groups[poem.details["group"]].append(poem)
-        return [
-            poem for rank in zip_longest(*groups.values()) for poem in sorted(filter(None, rank), key=attrgetter("key"))
-        ]
+        return each_groups_best_first(super().finish(ending, search))
 
     def shortfall(self, found: int, wanted: int, candidates: list[Candidate]) -> str:
         if found < min(len(candidates), self.beam_size):

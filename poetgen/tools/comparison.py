@@ -122,5 +122,7 @@ def _real_poems(poet: Poet, spec: Spec) -> Outcome | None:
         chosen = [poem.lines for poem in poems[start : start + size]]
         cost = fmean(score.cost / max(1, score.chars) for score in scores[start : start + size])
         regular = fmean(check(lines, "standard", spec.book).regular for lines in chosen)
-        rows.append({"cost": cost, "regular": regular} | _diversity(chosen))
+        rows.append(
+            {"cost": cost, "regular": regular} | _rating(poet.model, poems[start : start + size]) | _diversity(chosen)
+        )
     return Outcome(_("real poems"), _("real poems"), len(rows), _means(rows), [poem.text for poem in poems[:size]])
