@@ -7,7 +7,7 @@ from poetgen.subjects.tables import cues, moods, things
 from poetgen.subjects.wording import Mention, blank, mentions
 from poetgen.text.script import HAN, HAN_RUN
 
-_BIE = "(?<![告送离分特区性个级类差辞惜道赠永])别"  # "don't", and not the end of a word
+_BIE = "(?<![告送离分特区性个级类差辞惜道赠永久阔话作握留拜饯吻识])别"  # "don't", and not the end of a word
 _DO_NOT = rf"(?:不要|不用|不必|不许|不准|不能|不可以?|不得|不想|不希望|不需要|无需|禁止|严禁|请勿|切勿|勿|{_BIE}|不)"
 _WRITE = r"再?(?:出现|提[到及起]?|涉及|包含|[含带]有|使用|用到|写[到得成]?|描写|(?<!不)[有带用含说])"
 # Group 1 is all that is ruled out.
@@ -57,7 +57,8 @@ def find_negations(text: str) -> Negations:
     for mention in mentions(text, known):
         denial = _DENIAL.search(text, max(0, mention.start - _REACH), mention.start)
         listed = last_end >= 0 and _JOINED.fullmatch(text, last_end, mention.start)
-        if denial or listed or _DENIAL_AFTER.match(text, mention.end):
+        is_pet = mention.word in things() and things()[mention.word].kind == "pet"  # 狗没了 is a loss
+        if denial or listed or (_DENIAL_AFTER.match(text, mention.end) and not is_pet):
             denied.append(mention)
             rest = blank(rest, denial.start() if denial else mention.start, mention.end)
             last_end = mention.end

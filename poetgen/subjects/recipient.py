@@ -10,13 +10,15 @@ _MINE = (
     r"(?:我们?|咱们?|自己|一位|一个|亲爱|敬爱|去世|已故|过世|的|家|老|小|好| (?:my|our|a|the|dear|late|old|best) )*$"
 )
 _ADDRESSED = re.compile(rf"(?:[给祝贺送为致谢悼念怀想愿赠励夸美]|恭喜|献给|送别| (?:for|to|thank|miss|wish) ){_MINE}")
+_WRITER = re.compile("[当做][^,]{1,3}的(?![,诗])")  # 当哥的
+_SERVED = re.compile("做手术|看病|治|动手术|接生|上课|补课|做饭|看好")  # 谢谢医生给我妈看病 is not for her
 _COMPANION = re.compile(rf"(?:[替帮代和跟陪带同]|作为|身为|我是| (?:with|from) ){_MINE}")
 _OWNS = re.compile("的?(?:老|小)?|家的?")
 _NOT_PEOPLE = ("母校", "母语", "字母", "祖国母亲", "母亲河", "夫妻", "哥伦", "小姐", "对象是", "爸爸了", "妈妈了")
 _AGE = re.compile(
     r"(\d{1,3}|[一二两三四五六七八九十百]{1,3})"
     r"(?:周?岁|[大高]?寿|华诞|的?生日| (?:th|st|nd|rd) +birthday| year +old)"
-    r"| turn(?:ing|ed)? (\d{1,3})|(?<=[寿父母])([四五六七八九]十)|([五六七八九])[旬秩]"
+    r"| turn(?:ing|ed|s)? (\d{1,3})|(?<=[寿父母])([四五六七八九]十)|([五六七八九])[旬秩]"
 )
 _NAMED_AGES = {"而立": 30, "不惑": 40, "半百": 50, "花甲": 60, "古稀": 70, "期颐": 100, "成人礼": 18}
 _NAMED_AGES |= {" sixtieth ": 60, " seventieth ": 70, " eightieth ": 80, " ninetieth ": 90}
@@ -31,6 +33,8 @@ def find_person(text: str) -> Person | None:
 
     def rank(mention: Mention) -> int:
         before = text[max(0, mention.start - 30) : mention.start]
+        if _SERVED.match(text, mention.end) or _WRITER.match(text, max(0, mention.start - 1)):
+            return 2
         return 0 if _ADDRESSED.search(before) else 2 if _COMPANION.search(before) else 1
 
     chosen = min(found, key=rank)

@@ -14,7 +14,7 @@ from poetgen.subjects.tables import Person, Thing, nouns, occasions, things
 from poetgen.subjects.wording import blank, mentions, plain
 from poetgen.text.script import HAN
 
-SAD, GLAD = "忧伤", "喜悦"
+SAD, GLAD, CALM = "忧伤", "喜悦", "闲适"
 CONGRATULATIONS = (
     "寿",
     "婚",
@@ -38,6 +38,7 @@ _INVERSION = 2.0  # what the opposite mood costs, against 1 for the right one
 _CLEAR_LEAD = 1.0  # in logits
 _LIKELY_ENOUGH = 0.2  # below this the occasion is a guess, and a general one does less harm
 _BLESSING = re.compile("祝|恭喜|贺")
+_SOMEBODY = re.compile("(?<!其)[他她]| (?:him|her) ")
 _TOPIC = re.compile(
     rf'(?:^(?=.{{2,4}},?$)|关于|描写|赞美|歌颂|[写咏以"]|[一那这][个只棵株朵座条把片])(?=([{HAN}]{{2}}))'
 )
@@ -87,7 +88,7 @@ def _choose_occasion(text: str, scores: dict[str, float]) -> str:
             continue
         if occasion in SEASONS and occasion not in votes and lead < _CLEAR_LEAD:
             continue
-        if occasion == "赞人" and named and not find_person(text) and not _WISH.search(text):
+        if occasion == "赞人" and named and not (find_person(text) or _WISH.search(text) or _SOMEBODY.search(text)):
             continue  # 赞美祖国
         if occasion in _IMPERSONAL and not named and _BLESSING.match(text):
             return "赞人"
@@ -107,6 +108,8 @@ def _choose_mood(occasion: str, negations: Negations, scores: dict[str, float]) 
         shown = [SAD]  # 不开心
     possible = [mood for mood in MOODS if mood not in negations.moods] or list(MOODS)
     if occasion in CONGRATULATIONS and (wishing or SAD not in shown or occasion in ("勉励", "问病")):
+        possible = [mood for mood in possible if mood != SAD] or [usual]
+    if usual == CALM and SAD not in shown and occasion in _IMPERSONAL:
         possible = [mood for mood in possible if mood != SAD] or [usual]
     expected = shown or ([usual] if occasion in CONGRATULATIONS else [])
     possible = [mood for mood in possible if mood in expected] or possible
