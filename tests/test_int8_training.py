@@ -48,7 +48,7 @@ def test_the_loss_and_every_gradient_are_those_of_torch(causal):
 
     exact = sum(objective(*draw) for draw in draws()) / 100
     wanted = torch.autograd.grad(exact, list(model.parameters()))
-    gradients = Int8Gradients(objective, "g++", threads=2, bf16=False)
+    gradients = Int8Gradients(objective, "g++", threads=2)
     for _ in range(2):  # nothing is left over from the step before
         assert gradients.compute(draws(), 1 / 100) == pytest.approx(exact.item(), rel=0.002)
         for (name, weight), gradient in zip(model.named_parameters(), wanted, strict=True):

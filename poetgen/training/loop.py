@@ -10,7 +10,7 @@ import shutil
 import sys
 import time
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import torch
 from torch import Tensor, distributed, nn
@@ -18,6 +18,7 @@ from torch.nn.parallel import DistributedDataParallel
 
 from poetgen.corpus.records import FOUR_FORMS
 from poetgen.engines.device import cpu_has
+from poetgen.engines.interface import Encoded
 from poetgen.engines.scoring import perplexity, score_poems
 from poetgen.engines.torch_batch import Batch
 from poetgen.engines.torch_engine import TorchEngine
@@ -50,8 +51,9 @@ class Trainer:
         self.rank, self.processes = (distributed.get_rank(), distributed.get_world_size()) if shared else (0, 1)
         self.micro_batches = max(self.processes, round(self.preset.batch_tokens / self.preset.micro_batch_tokens))
         self.stream = BatchStream(
-            run.corpus, run.vocabulary, self.preset, self.state.seed, self.state.cursor, run.clusters
+            run.corpus, run.vocabulary, self.preset, self.state.seed, replace(self.state.cursor), run.clusters
         )
+        self.upcoming: list[list[Encoded]] = []  # the next step's micro-batches, if they were drawn early
         frequencies = token_frequencies(run.corpus.split.train, run.vocabulary)
         objective = SampledSoftmax(run.model, frequencies, self.preset.negatives)
         self.loss: nn.Module = DistributedDataParallel(objective, broadcast_buffers=False) if shared else objective
@@ -60,7 +62,7 @@ class Trainer:
         self.bf16 = on_cpu and self.preset.cpu_bf16 and (cpu_has("avx512_bf16") or cpu_has("amx_bf16"))
         self.int8 = None
         if self.preset.cpu_int8 and on_cpu and not shared and compiler and suits(run.model.shape):
-            self.int8 = Int8Gradients(objective, compiler, min(torch.get_num_threads(), self.micro_batches), self.bf16)
+            self.int8 = Int8Gradients(objective, compiler, min(torch.get_num_threads(), self.micro_batches))
         held_out = [poem for poem in run.corpus.split.validation if not poem.later]
         self.validation = [poem for poem in held_out if poem.kind in FOUR_FORMS] or held_out
         self.validation = sorted(self.validation, key=lambda poem: poem.lot)[:_VALIDATION_POEMS]
@@ -106,7 +108,8 @@ class Trainer:
 
     def _step(self) -> float:
         state, preset, model = self.state, self.preset, self.run.model
-        drawn = [self.stream.take() for _ in range(self.micro_batches)]
+        self._draw_next()
+        drawn, self.upcoming, state.cursor = self.upcoming, [], replace(self.stream.cursor)
         targets = sum(len(scored) for rows in drawn for _, scored in rows)
 
         def draw(index: int) -> Draw:
@@ -114,7 +117,9 @@ class Trainer:
             return Batch.of(drawn[index], self.run.vocabulary), generator
 
         mine = [draw(index) for index in range(self.rank, len(drawn), self.processes)]
-        total = self.int8.compute(mine, 1 / targets) if self.int8 else self._backpropagate(mine, targets)
+        total = (
+            self.int8.compute(mine, 1 / targets, self._draw_next) if self.int8 else self._backpropagate(mine, targets)
+        )
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         warmup = min(1.0, (state.step + 1) / (preset.warmup_steps + 1))
         self.run.optimizer.step(state.step + 1, warmup * min(1.0, (1 - state.progress) / preset.decay_share), self.bf16)
@@ -132,6 +137,9 @@ class Trainer:
         state.step += 1
         state.tokens += sum(len(tokens) - 1 for rows in drawn for tokens, _ in rows)
         return total
+
+    def _draw_next(self) -> None:
+        self.upcoming = self.upcoming or [self.stream.take() for _ in range(self.micro_batches)]
 
     def _backpropagate(self, draws: list[Draw], targets: int) -> float:
         total = torch.zeros((), device=self.device)

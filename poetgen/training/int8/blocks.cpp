@@ -1,39 +1,12 @@
-// The transformer's blocks, forward and backward, for processors with AVX-512 VNNI. Every product with a weight is in
-// int8. engines/transformer.py is the readable original, and gradients.py compiles and calls this.
+// The transformer and its loss, forward and backward, for processors with AVX-512 VNNI. Every product with a weight
+// is in int8. engines/transformer.py is the readable original, and gradients.py compiles and calls this.
+
+#include <numeric>
 
 #include "attention.h"
+#include "output.h"
 
-constexpr int SPAN = 256;  // rows that one product of a weight's gradient sums over
 constexpr int WIDEST = std::max(3 * WIDTH, 2 * FFN);
-
-// What a norm and the product after it keep for the backward pass.
-struct Normed {
-    Buffer<Half> units;
-    Buffer<float> factors;
-    Left input;
-
-    void hold(int rows) { units.hold(rows * WIDTH), factors.hold(rows), input.hold(rows, WIDTH); }
-
-    void set(int first, const float* x, const float* gain, float eps) {
-        for (int row = first; row < first + TILE; row++) {
-            alignas(64) float unit[WIDTH];
-            factors[row] = normalize<WIDTH>(x + row * WIDTH, eps, unit);
-            for (int i = 0; i < WIDTH; i += 16) {
-                store(units + row * WIDTH + i, load(unit + i));
-                store(unit + i, load(unit + i) * load(gain + i));
-            }
-            input.set(row, unit);
-        }
-    }
-
-    // Adds a tile's gradient `d`, taken back through the norm, to the residual stream's.
-    void back(int first, float* d, const float* gain, float* d_gain, float* dx) const {
-        for (int row = first; row < first + TILE; row++, d += WIDTH) {
-            normalize_back<WIDTH>(d, units + row * WIDTH, factors[row], gain, d_gain);
-            for (int i = 0; i < WIDTH; i += 16) store(dx + row * WIDTH + i, load(dx + row * WIDTH + i) + load(d + i));
-        }
-    }
-};
 
 struct Saved {
     Normed attention, ffn;
@@ -41,43 +14,52 @@ struct Saved {
     Left mixed, hidden;
 };
 
-// One thread's passes over a micro-batch. Its sequences lie end to end, and zero rows fill the last tile.
+// One thread's passes over a micro-batch. Zero rows fill the last tile.
 struct Worker {
     const Model& model;
-    std::vector<Saved> saved;
+    Saved saved[LAYERS];
     std::vector<int> lengths;
-    int tokens, rows;
+    int tokens;
     Head head;
-    Buffer<float> scratch, d_mixed, d_head;
-    Buffer<uint8_t> woven;
+    Output output;
+    WeightGradient weight_gradient;
+    Buffer<float> stream, read, scratch, d_mixed, d_head;
     Left d_narrow, d_wide;
-    Right inputs;
 
-    void forward(float* x) {
+    // `stream` and `read` hold the residual stream on the way up, and its gradient on the way down. Only the rows that
+    // predict a target, `read`, go through the last feed-forward layer.
+    double learn(const Batch& batch, const Gradients& grads) {
+        lengths.assign(batch.lengths, batch.lengths + batch.sequences);
+        tokens = std::accumulate(lengths.begin(), lengths.end(), 0);
+        const int rows = round_up(tokens, TILE), read_rows = round_up(batch.scored, TILE), last = LAYERS - 1;
         scratch.hold(std::max(TILE * WIDEST, (*std::max_element(lengths.begin(), lengths.end()) + 16) * 3 * WIDTH));
-        saved.resize(model.blocks.size());
-        for (size_t layer = 0; layer < saved.size(); layer++) {
-            Saved& kept = saved[layer];
-            kept.attention.hold(rows), kept.ffn.hold(rows), kept.mixed.hold(rows, WIDTH), kept.hidden.hold(rows, FFN);
-            kept.qkv.hold(rows * 3 * WIDTH), kept.gate_up.hold(rows * 2 * FFN);
-            attention(model.blocks[layer], kept, x);
-            feed_forward(model.blocks[layer], kept, x);
+        gather(model.embedding, batch.tokens, tokens, stream);
+        for (int layer = 0; layer <= last; layer++) {
+            attention(model.blocks[layer], saved[layer], stream, rows);
+            if (layer == last) gather(stream, batch.readers, batch.scored, read);
+            feed_forward(model.blocks[layer], saved[layer], layer == last ? read : stream,
+                         layer == last ? read_rows : rows);
         }
+        double loss = output.learn(model, batch, grads, read);
+        std::memset(stream, 0, rows * WIDTH * sizeof(float));
+        for (int layer = last; layer >= 0; layer--) {
+            const Block& block = model.blocks[layer];
+            feed_forward_back(block, saved[layer], grads.blocks[layer], layer == last ? read : stream,
+                              layer == last ? read_rows : rows);
+            if (layer == last) scatter_add(read, batch.readers, batch.scored, stream);
+            attention_back(block, saved[layer], grads.blocks[layer], stream, rows);
+        }
+        scatter_add(stream, batch.tokens, tokens, grads.embedding);
+        return loss;
     }
 
-    void backward(float* dx, const Parameters* grads) {
-        for (int layer = saved.size() - 1; layer >= 0; layer--) {
-            feed_forward_back(model.blocks[layer], saved[layer], grads[layer], dx);
-            attention_back(model.blocks[layer], saved[layer], grads[layer], dx);
-        }
-    }
-
-    void fill_last_tile(Left& left) {
+    void fill_last_tile(Left& left, int rows) {
         std::memset(scratch, 0, left.width * sizeof(float));
         for (int row = tokens; row < rows; row++) left.set(row, scratch);
     }
 
-    void attention(const Block& block, Saved& kept, float* x) {
+    void attention(const Block& block, Saved& kept, float* x, int rows) {
+        kept.attention.hold(rows), kept.qkv.hold(rows * 3 * WIDTH), kept.mixed.hold(rows, WIDTH);
         for (int first = 0; first < rows; first += TILE) {
             kept.attention.set(first, x, block.weights.attention_norm, model.eps);
             multiply(kept.attention.input, first, block.qkv.forward, kept.qkv + first * 3 * WIDTH);
@@ -90,15 +72,16 @@ struct Worker {
             }
             for (int t = 0; t < length; t++) kept.mixed.set(start++, scratch + t * WIDTH);
         }
-        fill_last_tile(kept.mixed);
+        fill_last_tile(kept.mixed, rows);
         for (int first = 0; first < rows; first += TILE)
             multiply<true>(kept.mixed, first, block.out.forward, x + first * WIDTH);
     }
 
-    void feed_forward(const Block& block, Saved& kept, float* x) {
+    void feed_forward(const Block& block, Saved& kept, float* x, int rows) {
+        kept.ffn.hold(rows), kept.gate_up.hold(rows * 2 * FFN), kept.hidden.hold(rows, FFN);
         for (int first = 0; first < rows; first += TILE) {
             kept.ffn.set(first, x, block.weights.ffn_norm, model.eps);
-            multiply(kept.ffn.input, first, block.gate_up.forward, (float*)scratch);
+            multiply(kept.ffn.input, first, block.gate_up.forward, (float*)scratch, kept.gate_up + first * 2 * FFN);
             for (int row = 0; row < TILE; row++) {
                 float* both = scratch + row * 2 * FFN;
                 Half* to = kept.gate_up + (first + row) * 2 * FFN;
@@ -112,11 +95,11 @@ struct Worker {
         }
     }
 
-    void feed_forward_back(const Block& block, const Saved& kept, const Parameters& grads, float* dx) {
+    void feed_forward_back(const Block& block, const Saved& kept, const Parameters& grads, float* dx, int rows) {
         d_narrow.hold(rows, WIDTH), d_wide.hold(rows, 2 * FFN);
         for (int first = 0; first < rows; first += TILE) {
             for (int row = first; row < first + TILE; row++) d_narrow.set(row, dx + row * WIDTH);
-            multiply(d_narrow, first, block.down.backward, (float*)scratch);
+            multiply(d_narrow, first, block.down.backward, (float*)scratch, kept.gate_up + first * 2 * FFN, 2);
             for (int row = 0; row < TILE; row++) {
                 const Half* both = kept.gate_up + (first + row) * 2 * FFN;
                 alignas(64) float d_both[2 * FFN];
@@ -127,20 +110,20 @@ struct Worker {
                 }
                 d_wide.set(first + row, d_both);
             }
-            multiply(d_wide, first, block.gate_up.backward, (float*)scratch);
+            multiply(d_wide, first, block.gate_up.backward, (float*)scratch, kept.ffn.units + first * WIDTH);
             kept.ffn.back(first, scratch, block.weights.ffn_norm, grads.ffn_norm, dx);
         }
-        add_gradient(d_wide, kept.ffn.input, grads.gate_up);
-        add_gradient(d_narrow, kept.hidden, grads.down);
+        weight_gradient.add(d_wide, kept.ffn.input, rows, grads.gate_up);
+        weight_gradient.add(d_narrow, kept.hidden, rows, grads.down);
     }
 
-    void attention_back(const Block& block, const Saved& kept, const Parameters& grads, float* dx) {
+    void attention_back(const Block& block, const Saved& kept, const Parameters& grads, float* dx, int rows) {
         d_narrow.hold(rows, WIDTH), d_wide.hold(rows, 3 * WIDTH), d_mixed.hold(rows * WIDTH);
         for (int first = 0; first < rows; first += TILE) {
             for (int row = first; row < first + TILE; row++) d_narrow.set(row, dx + row * WIDTH);
             multiply(d_narrow, first, block.out.backward, d_mixed + first * WIDTH);
         }
-        add_gradient(d_narrow, kept.mixed, grads.out);
+        weight_gradient.add(d_narrow, kept.mixed, rows, grads.out);
         int start = 0;
         for (int length : lengths) {
             d_head.hold(round_up(length, 16) * HEAD);
@@ -152,49 +135,20 @@ struct Worker {
             }
             for (int t = 0; t < length; t++) d_wide.set(start++, scratch + t * 3 * WIDTH);
         }
-        fill_last_tile(d_wide);
+        fill_last_tile(d_wide, rows);
         for (int first = 0; first < rows; first += TILE) {
-            multiply(d_wide, first, block.qkv.backward, (float*)scratch);
+            multiply(d_wide, first, block.qkv.backward, (float*)scratch, kept.attention.units + first * WIDTH);
             kept.attention.back(first, scratch, block.weights.attention_norm, grads.attention_norm, dx);
         }
-        add_gradient(d_wide, kept.attention.input, grads.qkv);
-    }
-
-    // gradient += dᵀ · input. The sum runs over the rows, so both rows' scales go into the right side.
-    void add_gradient(const Left& d, const Left& input, float* gradient) {
-        const int columns = input.width, outputs = d.width;
-        woven.hold(SPAN * 16);
-        for (int first = 0; first < rows; first += SPAN) {
-            const int depth = std::min(SPAN, rows - first);
-            float scales[SPAN];
-            for (int row = 0; row < depth; row++) scales[row] = d.scales[first + row] * input.scales[first + row];
-            const uint8_t* from = input.values + first * columns;
-            inputs.set(depth, columns,
-                       [&, from](int row, int at) { return load(from + row * columns + at) * scales[row]; });
-            for (int output = 0; output < outputs; output += 16) {
-                const uint8_t* corner = d.values + first * outputs + output;
-                auto wide = [=](int row) { return _mm512_cvtepu8_epi32(_mm_loadu_epi8(corner + row * outputs)); };
-                uint8_t* words = woven;
-                for (int row = 0; row < depth; row += 4)
-                    _mm512_store_si512(words + row * 16, weave(wide(row), wide(row + 1), wide(row + 2), wide(row + 3)));
-                for (int column = 0; column < columns; column += PANEL)
-                    for (int half = 0; half < 16; half += 8) {
-                        float* to = gradient + (output + half) * columns + column;
-                        for (int i = 0; i < 16; i++) __builtin_prefetch(to + i / 2 * columns + i % 2 * 16, 1);
-                        multiply_panel(words + half * 4, 4, 64, inputs, column, [=](int i, int j, Floats value) {
-                            store(to + i * columns + j, load(to + i * columns + j) + value);
-                        });
-                    }
-            }
-        }
+        weight_gradient.add(d_wide, kept.attention.input, rows, grads.qkv);
     }
 };
 
 #pragma GCC visibility push(default)
 extern "C" {
 
-Model* new_model(int layers, const float* cos, const float* sin, float eps, bool causal) {
-    return new Model{std::vector<Block>(layers), cos, sin, eps, causal};
+Model* new_model(const float* embedding, const float* norm, const float* cos, const float* sin, float eps, bool causal) {
+    return new Model{{}, embedding, norm, cos, sin, eps, causal};
 }
 void free_model(Model* model) { delete model; }
 Worker* new_worker(const Model* model) { return new Worker{*model}; }
@@ -209,15 +163,6 @@ void set_weights(Model* model, int layer, const Parameters* weights) {
     block.down.set(block.weights.down, WIDTH, FFN);
 }
 
-// x: [rows, WIDTH], from the embeddings to the last block's output.
-void forward(Worker* worker, float* x, const int* lengths, int count) {
-    worker->lengths.assign(lengths, lengths + count);
-    worker->tokens = 0;
-    for (int length : worker->lengths) worker->tokens += length;
-    worker->rows = round_up(worker->tokens, TILE);
-    worker->forward(x);
-}
-
-// dx goes the other way, and the blocks' gradients are added to `grads`.
-void backward(Worker* worker, float* dx, const Parameters* grads) { worker->backward(dx, grads); }
+// Returns the summed loss, and adds its gradients to `grads`.
+double learn(Worker* worker, const Batch* batch, const Gradients* grads) { return worker->learn(*batch, *grads); }
 }

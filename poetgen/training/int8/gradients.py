@@ -5,27 +5,26 @@ import os
 import subprocess
 import tempfile
 import weakref
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import torch
 from torch import Tensor
-from torch.nn import functional as F
 
 from poetgen.engines.device import cpu_has
 from poetgen.engines.shape import Shape
 from poetgen.engines.torch_batch import Batch
-from poetgen.engines.transformer import Transformer
 from poetgen.errors import PoetgenError
 from poetgen.language import _
 from poetgen.training.objective import Draw, SampledSoftmax
 
 _SOURCE = Path(__file__).with_name("blocks.cpp")
-_TILE = 32
-_IGNORED = -100  # by cross_entropy
 _INSTRUCTIONS = ("avx512_f", "avx512_bw", "avx512_dq", "avx512_vl", "avx512_vnni")
+
+Fields = tuple[Any, ...]  # of Batch, in output.h
 
 
 def suits(shape: Shape) -> bool:
@@ -34,10 +33,10 @@ def suits(shape: Shape) -> bool:
 
 
 @cache
-def _library(compiler: str, width: int, ffn_width: int, heads: int) -> ctypes.CDLL:
+def _library(compiler: str, shape: Shape) -> ctypes.CDLL:
     flags = ["-O3", "-std=c++17", "-shared", "-fPIC", "-fvisibility=hidden", "-fno-math-errno", "-fno-strict-aliasing"]
     flags += [f"-m{name.replace('_', '')}" for name in ("fma", *_INSTRUCTIONS)]
-    sizes = [f"-DWIDTH={width}", f"-DFFN={ffn_width}", f"-DHEADS={heads}"]
+    sizes = [f"-DLAYERS={shape.layers}", f"-DWIDTH={shape.width}", f"-DFFN={shape.ffn_width}", f"-DHEADS={shape.heads}"]
     with tempfile.TemporaryDirectory() as folder:
         built = str(Path(folder, "blocks.so"))
         result = subprocess.run([compiler, *flags, *sizes, str(_SOURCE), "-o", built], capture_output=True, text=True)
@@ -51,6 +50,7 @@ def _library(compiler: str, width: int, ffn_width: int, heads: int) -> ctypes.CD
             )
         library = ctypes.CDLL(built)
     library.new_model.restype = library.new_worker.restype = ctypes.POINTER(ctypes.c_char)
+    library.learn.restype = ctypes.c_double
     return library
 
 
@@ -58,74 +58,55 @@ def _address(tensor: Tensor) -> ctypes.c_void_p:
     return ctypes.c_void_p(tensor.data_ptr())
 
 
-def _addresses(tensors: Sequence[Tensor]) -> "ctypes.Array[ctypes.c_void_p]":
-    return (ctypes.c_void_p * len(tensors))(*(tensor.data_ptr() for tensor in tensors))
-
-
-def _padded(values: Tensor, filler: float) -> Tensor:
-    """torch compiles a bf16 product anew for each shape, so the shapes are kept few."""
-    return F.pad(values, (0, -len(values) % _TILE), value=filler)
+def _words(values: Sequence[Any]) -> "ctypes.Array[ctypes.c_size_t]":
+    """A C struct of whole numbers and the addresses of tensors."""
+    return (ctypes.c_size_t * len(values))(*(each.data_ptr() if isinstance(each, Tensor) else each for each in values))
 
 
 class Int8Gradients:
-    def __init__(self, objective: SampledSoftmax, compiler: str, threads: int, bf16: bool) -> None:
-        model = self.model = objective.model
-        shape = model.shape
-        self.library = _library(compiler, shape.width, shape.ffn_width, shape.heads)
-        tables = _address(model.cos), _address(model.sin)
-        self.blocks = self.library.new_model(shape.layers, *tables, ctypes.c_float(shape.norm_eps), model.causal)
-        weakref.finalize(self, self.library.free_model, self.blocks)
-        self.workers = [_Worker(self.library, self.blocks, objective, bf16) for __ in range(threads)]
-        self.pool = ThreadPoolExecutor(threads, initializer=torch.set_num_threads, initargs=(1,))
+    def __init__(self, objective: SampledSoftmax, compiler: str, threads: int) -> None:
+        self.objective, model = objective, objective.model
+        self.library = library = _library(compiler, model.shape)
+        tensors = map(_address, (model.embedding.weight, model.norm.weight, model.cos, model.sin))
+        self.rounded = library.new_model(*tensors, ctypes.c_float(model.shape.norm_eps), model.causal)
+        self.workers = [library.new_worker(self.rounded) for __ in range(threads)]
+        weakref.finalize(self, library.free_model, self.rounded)
+        for worker in self.workers:
+            weakref.finalize(self, library.free_worker, worker)
+        self.parameters = [model.embedding.weight, model.norm.weight, *model.blocks.parameters()]
+        self.grads = [[torch.zeros_like(weight) for weight in self.parameters] for __ in self.workers]
+        self.pool = ThreadPoolExecutor(threads)
 
-    def compute(self, draws: Sequence[Draw], scale: float) -> float:
+    def compute(self, draws: Sequence[Draw], scale: float, meanwhile: Callable[[], object] = tuple) -> float:
         """Return `scale` times the summed loss, and set each parameter's gradient to that of it."""
-        weights = _addresses(list(self.model.blocks.parameters()))
-        layers = range(len(self.model.blocks))
-        list(self.pool.map(lambda layer: self.library.set_weights(self.blocks, layer, weights), layers))
-        count = len(self.workers)
-        loss = sum(self.pool.map(lambda n: self.workers[n].run(draws[n::count], scale), range(count)))
-        for weight, first, *others in zip(self.model.parameters(), *(each.grads for each in self.workers), strict=True):
-            weight.grad = first
+        weights, layers = _words(self.parameters[2:]), range(len(self.objective.model.blocks))
+        rounding = self.pool.map(lambda layer: self.library.set_weights(self.rounded, layer, weights), layers)
+        shares: list[list[Fields]] = [[] for __ in self.workers]
+        for batch in sorted((self._fields(*draw) for draw in draws), key=_size, reverse=True):
+            min(shares, key=lambda share: sum(map(_size, share))).append(batch)
+        list(rounding)
+        losses = self.pool.map(self._learn, self.workers, shares, self.grads)
+        meanwhile()
+        loss = sum(losses)
+        for weight, first, *others in zip(self.parameters, *self.grads, strict=True):
+            weight.grad = torch.mul(first, scale, out=weight.grad)
             for other in others:
-                first += other
-        return loss
+                weight.grad.add_(other, alpha=scale)
+        return scale * loss
 
-
-class _Worker:
-    def __init__(self, library: ctypes.CDLL, blocks: object, objective: SampledSoftmax, bf16: bool) -> None:
-        self.library, self.objective, self.bf16 = library, objective, bf16
-        self.model: Transformer = objective.model
-        self.passes = library.new_worker(blocks)
-        weakref.finalize(self, library.free_worker, self.passes)
-        self.grads = [torch.zeros_like(weight) for weight in self.model.parameters()]
-
-    def run(self, draws: Sequence[Draw], scale: float) -> float:
-        for grad in self.grads:
-            grad.zero_()
-        return sum(self._add(batch, generator, scale) for batch, generator in draws)
-
-    def _add(self, batch: Batch, generator: torch.Generator, scale: float) -> float:
-        d_embedding, *d_blocks, d_norm = self.grads
-        embedding = self.model.embedding.weight.detach()
+    def _fields(self, batch: Batch, generator: torch.Generator) -> Fields:
         filled = batch.tokens != 0
-        tokens, lengths = batch.tokens[filled], filled.sum(1, dtype=torch.int32)
         readers = (filled.flatten().cumsum(0) - 1)[batch.readers]
-
-        x = F.pad(embedding.index_select(0, tokens), (0, 0, 0, -len(tokens) % _TILE))
-        self.library.forward(self.passes, _address(x), _address(lengths), len(lengths))
         chosen, correction, targets = self.objective.sample(batch.targets, generator)
-        sampled, scored = len(chosen), len(targets)
-        chosen, correction = _padded(chosen, 0), _padded(correction, -torch.inf)
-        readers, targets = _padded(readers, 0), _padded(targets, _IGNORED)
-        read, outputs = x.index_select(0, readers).requires_grad_(), embedding.index_select(0, chosen).requires_grad_()
-        states = self.model.norm(read)
-        with torch.autocast("cpu", torch.bfloat16, enabled=self.bf16):
-            loss = scale * F.cross_entropy(F.linear(states, outputs, correction), targets, reduction="sum")
-        d_read, d_outputs, d_gain = torch.autograd.grad(loss, (read, outputs, self.model.norm.weight))
+        counts = len(filled), len(targets), len(chosen), generator.initial_seed()
+        return batch.tokens[filled], filled.sum(1), readers, targets, chosen.contiguous(), correction, *counts
 
-        dx = x.zero_().index_copy_(0, readers[:scored], d_read[:scored])
-        self.library.backward(self.passes, _address(dx), _addresses(d_blocks))
-        d_embedding.index_add_(0, chosen[:sampled], d_outputs[:sampled]).index_add_(0, tokens, dx[: len(tokens)])
-        d_norm += d_gain
-        return float(loss.detach())
+    def _learn(self, worker: object, share: list[Fields], grads: list[Tensor]) -> float:
+        for grad in grads:
+            ctypes.memset(grad.data_ptr(), 0, grad.nbytes)
+        into = _words(grads)
+        return sum(self.library.learn(worker, _words(batch), into) for batch in share)
+
+
+def _size(batch: Fields) -> int:
+    return len(batch[0])

@@ -34,6 +34,13 @@ struct Right {
     Buffer<int32_t> starts;  // what cancels the left side's offset
     int depth, columns;
 
+    // 16 columns, as they were rounded.
+    Floats get(int row, int column) const {
+        const int8_t* words = values + column / PANEL * PANEL * depth + row / 4 * 4 * PANEL + column % PANEL * 4;
+        __m512i whole = _mm512_srai_epi32(_mm512_slli_epi32(_mm512_load_si512(words), 24 - row % 4 * 8), 24);
+        return _mm512_cvtepi32_ps(whole) * load(scales + column);
+    }
+
     // `read(row, column)` gives 16 columns.
     template <class Read>
     void set(int new_depth, int new_columns, Read read) {
@@ -86,12 +93,14 @@ template <class Write>
     each(below<16>, [&](auto i) { write(i / 2, i % 2 * 16, _mm512_cvtepi32_ps(sums[i]) * scales[i % 2]); });
 }
 
-// TILE rows of `left`, from `first`, times `right`: stored in `out` [TILE, columns], or added to it.
+// TILE rows of `left`, from `first`, times `right`: stored in `out` [TILE, columns], or added to it. A product leaves
+// the memory bus idle, so meanwhile it can fetch `soon` [TILE, columns * `spread`].
 template <bool ADD = false, class T>
-void multiply(const Left& left, int first, const Right& right, T* out) {
+void multiply(const Left& left, int first, const Right& right, T* out, const Half* soon = nullptr, int spread = 1) {
     const int columns = right.columns;
     for (int column = 0; column < columns; column += PANEL)
         for (int row = 0; row < TILE; row += 8) {
+            for (int i = 0; soon && i < 8 * spread; i++, soon += PANEL) __builtin_prefetch(soon, 0, 2);
             const float* scales = left.scales + first + row;
             T* corner = out + row * columns + column;
             auto write = [=](int i, int j, Floats value) {
@@ -115,5 +124,41 @@ struct Linear {
             if (held != column) transpose(weight + (held = column) * inputs, inputs, 16, inputs, strip, 16);
             return load(strip + row * 16);
         });
+    }
+};
+
+// The gradient of a weight matrix.
+struct WeightGradient {
+    static constexpr int SPAN = 256;  // rows that one product sums over
+    Buffer<uint8_t> woven;
+    Right inputs;
+
+    // gradient += dᵀ · input. The sum runs over the rows, so both rows' scales go into the right side.
+    void add(const Left& d, const Left& input, int rows, float* gradient) {
+        const int columns = input.width, outputs = d.width;
+        woven.hold(SPAN * 16);
+        for (int first = 0; first < rows; first += SPAN) {
+            const int depth = std::min(SPAN, rows - first);
+            float scales[SPAN];
+            for (int row = 0; row < depth; row++) scales[row] = d.scales[first + row] * input.scales[first + row];
+            const uint8_t* from = input.values + first * columns;
+            inputs.set(depth, columns,
+                       [&, from](int row, int at) { return load(from + row * columns + at) * scales[row]; });
+            for (int output = 0; output < outputs; output += 16) {
+                const uint8_t* corner = d.values + first * outputs + output;
+                auto wide = [=](int row) { return _mm512_cvtepu8_epi32(_mm_loadu_epi8(corner + row * outputs)); };
+                uint8_t* words = woven;
+                for (int row = 0; row < depth; row += 4)
+                    _mm512_store_si512(words + row * 16, weave(wide(row), wide(row + 1), wide(row + 2), wide(row + 3)));
+                for (int column = 0; column < columns; column += PANEL)
+                    for (int half = 0; half < 16; half += 8) {
+                        float* to = gradient + (output + half) * columns + column;
+                        for (int i = 0; i < 16; i++) __builtin_prefetch(to + i / 2 * columns + i % 2 * 16, 1);
+                        multiply_panel(words + half * 4, 4, 64, inputs, column, [=](int i, int j, Floats value) {
+                            store(to + i * columns + j, load(to + i * columns + j) + value);
+                        });
+                    }
+            }
+        }
     }
 };
