@@ -1,4 +1,4 @@
-# The bidirectional model in models/parallel. With --init it starts from a causal model's first layers.
+# A bidirectional model in a few minutes. With --init it starts from a causal model's first layers.
 layers: 4
 width: 256
 heads: 4

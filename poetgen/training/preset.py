@@ -48,7 +48,7 @@ class Preset:
     negatives: _PositiveShare = 0.15  # share of the tokens absent from a micro-batch that its softmax samples
     compile: bool = False  # torch.compile; needs a C++ compiler
     cpu_bf16: bool = False  # mixed precision on a CPU that has bf16 instructions
-    cpu_int8: bool = False  # the blocks in int8, on a CPU with AVX-512 VNNI; needs a C++ compiler
+    cpu_int8: bool = False  # products in int8, on a CPU with AVX-512 VNNI; needs a C++ compiler
     inherit_lines: bool = True  # keep the index of lines of the model of --init, and add to it
 
     corpus_share: _PositiveShare = 1.0  # share of the corpus that an epoch draws on, afresh each time

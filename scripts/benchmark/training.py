@@ -15,6 +15,7 @@ from poetgen.engines.torch_batch import Batch
 from poetgen.engines.torch_folder import load_model
 from poetgen.paths import MODELS
 from poetgen.training.batches import BatchStream, Cursor
+from poetgen.training.int8.gradients import Int8Gradients, suits
 from poetgen.training.objective import SampledSoftmax, token_frequencies
 from poetgen.training.optimizer import Optimizer
 from poetgen.training.preset import load_preset
@@ -29,12 +30,27 @@ def main() -> None:
     stream = BatchStream(corpus, vocabulary, preset, 0, Cursor(), None)
     frequencies = token_frequencies(corpus.split.validation, vocabulary)
 
+    def backward(model, loss):
+        def gradients(batches):
+            model.zero_grad()
+            for batch in batches:
+                loss(batch).backward()
+
+        return gradients
+
+    def int8():
+        model = load_model(MODELS / "default").transformer
+        kernels = Int8Gradients(SampledSoftmax(model, frequencies, preset.negatives), "g++", torch.get_num_threads())
+        return Optimizer(model, 1e-4, 1e-4, 0), lambda batches: kernels.compute(
+            [(b, torch.Generator()) for b in batches], 1
+        )
+
     def ours(compiled: bool):
         model = load_model(MODELS / "default").transformer
         for block in model.blocks if compiled else ():
             block.compile(dynamic=True)
         loss = SampledSoftmax(model, frequencies, preset.negatives)
-        return model, Optimizer(model, 1e-4, 1e-4, 0), lambda batch: loss(batch, torch.Generator())
+        return Optimizer(model, 1e-4, 1e-4, 0), backward(model, lambda batch: loss(batch, torch.Generator()))
 
     def theirs():
         model = AutoModelForCausalLM.from_pretrained(MODELS / "default").train()
@@ -47,17 +63,17 @@ def main() -> None:
             logits = model(batch.tokens, use_cache=False).logits.flatten(0, 1)[batch.readers]
             return torch.nn.functional.cross_entropy(logits, batch.targets, reduction="sum")
 
-        return model, Optimizer(SimpleNamespace(named_parameters=lambda: named), 1e-4, 1e-4, 0), loss
+        return Optimizer(SimpleNamespace(named_parameters=lambda: named), 1e-4, 1e-4, 0), backward(model, loss)
 
     engines = {"transformers": theirs(), "poetgen": ours(False), "poetgen, compiled": ours(True)}
+    if suits(saved.transformer.shape):
+        engines["poetgen, cpu_int8"] = int8()
     speeds = {name: [] for name in engines}
     for step in range(1, STEPS + 2):
         batches = [Batch.of(stream.take(), vocabulary) for _ in range(preset.batch_tokens // preset.micro_batch_tokens)]
-        for name, (model, optimizer, loss) in engines.items():
+        for name, (optimizer, gradients) in engines.items():
             began = time.perf_counter()
-            model.zero_grad()
-            for batch in batches:
-                loss(batch).backward()
+            gradients(batches)
             optimizer.step(step, 1.0)
             speeds[name].append(sum(batch.tokens.numel() for batch in batches) / (time.perf_counter() - began))
     for name, values in speeds.items():  # the first step warms up
