@@ -4,7 +4,7 @@ width: 256
 heads: 4
 ffn_width: 768
 latents: 32
-steps: 1200
+steps: 1000
 batch_tokens: 14336
 micro_batch_tokens: 1024
 muon_rate: 0.008

@@ -3,7 +3,7 @@
 python -m scripts.rating.poems titles|occasions POEMS.jsonl --released CHECKOUT
 
 CHECKOUT is a copy of the release to compare with. The titles are those of held-out poems of the later dynasties, which
-neither a model-written poem nor a rated one has.
+neither a model-written poem nor a rated one has (for a 词, with the same tune).
 """
 
 import argparse
@@ -35,15 +35,19 @@ def generated(requests: list[dict[str, Any]], checkout: Path, *options: str) -> 
 
 
 def real_poems() -> list[CleanPoem]:
-    known = {poem.title for poem in written_poems()} | {rating.poem.title for rating in read_ratings()}
+    known = {(poem.title, poem.tune) for poem in (*written_poems(), *(rating.poem for rating in read_ratings()))}
     split = load_corpus().split
     tunes = [poem for poem in split.validation if poem.tune]  # the test split has too few short 词 with a title
     test = [poem for poem in (*split.test, *tunes) if poem.later and 2 <= len(poem.title) <= 6]
     chosen = []
     for kind, count in COUNTS.items():
-        fitting = {p.title: p for p in test if p.kind == kind and p.title not in known and p.tune in ("", *SHORT_TUNES)}
+        fitting = {
+            p.title: p
+            for p in test
+            if p.kind == kind and p.tune in ("", *SHORT_TUNES) and (p.title, p.tune) not in known
+        }
         chosen += random.Random(0).sample(list(fitting.values()), count)
-        known |= {poem.title for poem in chosen}
+        known |= {(poem.title, poem.tune) for poem in chosen}
     return chosen
 
 
@@ -71,8 +75,12 @@ def main() -> None:
     if real:
         old_model = str(arguments.released.resolve() / "models" / "default")
         systems["real"] = real
-        for name, options in (("guided", ()), ("guided, released model", ("--model", old_model))):
-            systems[name] = generated(requests[: COUNTS["七绝"]], Path(), "--strategy", "guided", *options)
+        for name, options in {
+            "default, exact": ("--precision", "exact"),
+            "guided": ("--strategy", "guided"),
+            "guided, released model": ("--strategy", "guided", "--model", old_model),
+        }.items():
+            systems[name] = generated(requests[: COUNTS["七绝"]], Path(), *options)
     rows = [
         {**label, "system": system, "text": text}
         for system, texts in systems.items()
