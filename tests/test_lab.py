@@ -63,7 +63,7 @@ def test_the_critics_score_is_a_measure_where_there_is_a_critic(tiny_poet, monke
     critic = SimpleNamespace(rate=lambda _, poems: [len(poem.title) + len(poem.lines) for poem in poems])
     monkeypatch.setattr(comparison, "critic_of", lambda _: critic)
     ours, real = poetgen.compare("greedy", tiny_poet, form="五绝", title="秋夜")
-    assert ours.measures["critic"].mean == 6 and "critic" not in real.measures
+    assert ours.measures["critic"].mean == 6 and real.measures["critic"].mean == 4
 
 
 def test_an_option_goes_to_the_strategy_that_it_defines(tiny_cli):

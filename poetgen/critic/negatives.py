@@ -27,10 +27,10 @@ def real_and_spoiled(poems: Sequence[CleanPoem], count: int, rng: random.Random)
         way = list(_SPOILED)[turn % len(_SPOILED)]
         poem = poem if way == "title" else _at_times_untitled(poem, rng)
         if (spoiled := _spoiled(poem, other, way, rng)) != poem:
-            ratings.append(Rating(poem, REAL, f"pair {turn}", "real", assumed=True))
-            ratings.append(Rating(spoiled, _SPOILED[way], f"pair {turn}", way, assumed=True))
+            ratings.append(Rating(poem, REAL, f"pair-{turn}", "real", assumed=True))
+            ratings.append(Rating(spoiled, _SPOILED[way], f"pair-{turn}", way, assumed=True))
     for turn, poem in enumerate(rng.sample(poems, min(_ALONE * count, len(poems)))):
-        ratings.append(Rating(_at_times_untitled(poem, rng), REAL, f"alone {turn}", "real", assumed=True))
+        ratings.append(Rating(_at_times_untitled(poem, rng), REAL, f"alone-{turn}", "real", assumed=True))
     return ratings
 
 
