@@ -60,10 +60,11 @@ def test_the_subjects_share_is_the_cost_that_the_title_saves(tiny_poet):
 
 
 def test_the_critics_score_is_a_measure_where_there_is_a_critic(tiny_poet, monkeypatch):
-    critic = SimpleNamespace(rate=lambda _, poems: [len(poem.title) + len(poem.lines) for poem in poems])
+    narrow = SimpleNamespace(rate=lambda _, poems: [len(poem.title) + len(poem.lines) for poem in poems])
+    critic = SimpleNamespace(rate=lambda _, poems: [7] * len(poems), for_generated=lambda: narrow)
     monkeypatch.setattr(comparison, "critic_of", lambda _: critic)
     ours, real = poetgen.compare("greedy", tiny_poet, form="五绝", title="秋夜")
-    assert ours.measures["critic"].mean == 6 and real.measures["critic"].mean == 4
+    assert ours.measures["critic"].mean == 6 and real.measures["critic"].mean == 7
 
 
 def test_an_option_goes_to_the_strategy_that_it_defines(tiny_cli):

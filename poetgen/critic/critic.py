@@ -68,6 +68,10 @@ class Critic:
         pairs = ((network(self.narrow, stack)[0], network(self.broad, stack)[0]) for stack in stacks)
         return [float(np.clip(broad if broad > narrow + _FAR_ABOVE else narrow, 1, 10)) for narrow, broad in pairs]
 
+    def for_generated(self) -> "Critic":
+        """For poems known to be a model's. `broad` would take a plain sample for a person's poem."""
+        return Critic(self.narrow, self.narrow)
+
     def save(self, folder: Path) -> None:
         save_tensors(
             folder / CRITIC_FILE,

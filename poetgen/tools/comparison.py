@@ -86,8 +86,9 @@ def _measure(task: Task) -> Figures:
     return figures | rated | _diversity(poems)
 
 
-def _rating(model: Engine, poems: list[CleanPoem]) -> Figures:
+def _rating(model: Engine, poems: list[CleanPoem], real: bool = False) -> Figures:
     critic = critic_of(model)
+    critic = critic.for_generated() if critic and not real else critic
     return {"critic": fmean(critic.rate(model, poems))} if critic else {}
 
 
@@ -123,6 +124,8 @@ def _real_poems(poet: Poet, spec: Spec) -> Outcome | None:
         cost = fmean(score.cost / max(1, score.chars) for score in scores[start : start + size])
         regular = fmean(check(lines, "standard", spec.book).regular for lines in chosen)
         rows.append(
-            {"cost": cost, "regular": regular} | _rating(poet.model, poems[start : start + size]) | _diversity(chosen)
+            {"cost": cost, "regular": regular}
+            | _rating(poet.model, poems[start : start + size], real=True)
+            | _diversity(chosen)
         )
     return Outcome(_("real poems"), _("real poems"), len(rows), _means(rows), [poem.text for poem in poems[:size]])
