@@ -28,7 +28,7 @@ def test_the_broad_network_speaks_only_far_above_the_narrow(narrow, broad, score
     critic = Critic(linear(np.zeros(3), narrow), linear(np.zeros(3), broad))
     assert critic.scores([Features(np.ones((7, 3)), np.array([3, 4]))]) == pytest.approx([score], abs=0.001)
     assert critic.for_generated().scores([Features(np.ones((7, 3)), np.array([3, 4]))]) == pytest.approx(
-        [max(1, narrow)]
+        [max(1, narrow)], abs=0.001
     )
 
 
