@@ -46,8 +46,9 @@ class Stack(NamedTuple):
 def network(weights: Weights, stack: Stack) -> Any:
     """[P]"""
     characters = (stack.characters @ weights["character"] + weights["character_bias"]).clip(0)  # [P, n, H]
-    lines = stack.means @ characters @ weights["mean"] + stack.ends @ characters @ weights["end"] + weights["line_bias"]
-    by_line = lines.clip(0) @ weights["line"] + stack.means @ characters @ weights["direct"]  # [P, L]
+    means = stack.means @ characters  # [P, L, H]
+    lines = means @ weights["mean"] + stack.ends @ characters @ weights["end"] + weights["line_bias"]
+    by_line = lines.clip(0) @ weights["line"] + means @ weights["direct"]  # [P, L]
     return (by_line * stack.shares).sum(1) + weights["bias"]
 
 
