@@ -15,7 +15,8 @@ _BITS_PER_LINE = 9
 _FULL = 0.45  # share of the bits that are set, at about that many bits a line
 _MAY_FILL = 0.02  # of an index that is full already
 _MIN_WORDS = 1 << 13
-_PROBES = 5
+_ONE_BIT = np.uint64(1) << np.arange(64, dtype=np.uint64)
+_TWO_BITS = (_ONE_BIT[:, None] | _ONE_BIT).ravel()
 _PLACES = 32
 _LAYERS = 2  # each passes one innocent line in fifty; format 1 has one
 
@@ -73,10 +74,12 @@ class LineIndex:
         return LineIndex([_grown(words, _rehash(hashes, depth)) for depth, words in enumerate(self.layers)])
 
     def holds(self, hashes: Hashes) -> NDArray[np.bool_]:
-        found = _holds(self.layers[0], hashes)
+        flat = hashes.ravel()
+        found = _holds(self.layers[0], flat)
         for depth, words in enumerate(self.layers[1:], 1):
-            found[found] = _holds(words, _rehash(hashes[found], depth))
-        return found
+            suspects = np.flatnonzero(found)
+            found[suspects] = _holds(words, _rehash(flat[suspects], depth))
+        return found.reshape(hashes.shape)
 
     def __contains__(self, line: str) -> bool:
         return len(line) >= MIN_LINE and bool(self.holds(line_hashes([line]))[0])
@@ -88,9 +91,8 @@ def _rehash(hashes: Hashes, depth: int) -> Hashes:
 
 def _locate(words: Hashes, hashes: Hashes) -> tuple[NDArray[np.int64], Hashes]:
     places = ((hashes >> np.uint64(32)) * np.uint64(len(words))) >> np.uint64(32)
-    bits = np.zeros_like(hashes)
-    for probe in range(_PROBES):
-        bits |= np.uint64(1) << ((hashes >> np.uint64(6 * probe)) & np.uint64(63))
+    fields = hashes.view(np.int64)  # five of six bits each, and each names a bit of the word
+    bits = _TWO_BITS.take(fields & 4095) | _TWO_BITS.take(fields >> 12 & 4095) | _ONE_BIT.take(fields >> 24 & 63)
     return places.view(np.int64), bits
 
 

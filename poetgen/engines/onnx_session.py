@@ -90,4 +90,5 @@ def _start(graph: str | bytes) -> Any:
     options.log_severity_level = 4
     options.intra_op_num_threads = thread_count()
     options.graph_optimization_level = onnxruntime.GraphOptimizationLevel.ORT_DISABLE_ALL  # it is fused as built
+    options.enable_mem_pattern = False  # the shapes change from step to step
     return onnxruntime.InferenceSession(graph, options, ["CPUExecutionProvider"], enable_fallback=False)

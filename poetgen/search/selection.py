@@ -6,7 +6,6 @@ import numpy as np
 
 from poetgen.engines.interface import Floats, Ints, Mask
 
-_BLOCK = 256
 _FIRST_DEPTH = 8
 _ROUNDING = 3e-7  # so that a prefix whose mass is exactly p counts as reaching it
 
@@ -19,8 +18,8 @@ def extension_costs(logp: Floats, cost: Floats) -> Floats:
 def lowest(keys: Floats, count: int) -> tuple[Ints, Ints]:
     """The rows and columns of the `count` lowest finite keys, in order. Ties go to the lower row, then column."""
     flat = keys.ravel()
-    # The minima of `count` blocks are `count` keys, so their largest bounds the answer, and is far quicker to find.
-    minima = np.minimum.reduceat(flat, np.arange(0, len(flat), _BLOCK)) if len(flat) > 4 * count * _BLOCK else flat
+    # The columns' minima are keys too, so the `count` lowest of them bound the answer, and are far quicker to find.
+    minima = keys.min(0) if count < keys.shape[1] else flat
     bound = np.partition(minima, count - 1)[count - 1] if count < len(minima) else np.inf
     within = np.flatnonzero(flat <= min(bound, np.finfo(flat.dtype).max))
     rows, columns = np.divmod(within[np.argsort(flat[within], kind="stable")[:count]], keys.shape[1])
