@@ -5,7 +5,7 @@ import pytest
 
 from poetgen.corpus.prepare import Corpus, Split
 from poetgen.corpus.records import CI, COUPLET, OTHER, CleanPoem
-from poetgen.corpus.written import written_acrostics, written_poems
+from poetgen.corpus.written import ACROSTICS, written_poems
 from poetgen.engines.prompt import new_vocabulary
 from poetgen.training.batches import BatchStream, Cursor
 from poetgen.training.epochs import epoch_poems
@@ -49,7 +49,7 @@ def test_a_weight_repeats_its_own_poems_alone(lever):
 
 
 def test_a_written_acrostic_is_never_seen_without_its_heads():
-    poem = next(poem for poem in written_poems() if poem.text in written_acrostics())
+    poem = next(poem for poem in written_poems() if poem.author == ACROSTICS)
     for seed in range(20):
         ahead = draw_prompt(poem, new_vocabulary([], []), Preset(), random.Random(seed)).ahead
         assert [("".join(poem.lines)[at], given) for at, given in ahead] == [(line[0],) * 2 for line in poem.lines]

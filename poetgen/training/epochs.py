@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from poetgen.corpus.labels import PLAIN
 from poetgen.corpus.prepare import Corpus
 from poetgen.corpus.records import CI, COUPLET, CleanPoem, regulated_form
-from poetgen.corpus.written import written_poems
+from poetgen.corpus.written import REQUESTS, written_poems
 from poetgen.text.verse import Verse
 from poetgen.training.preset import Preset
 from poetgen.training.shapes import couplet_with_clauses, kind_by_shape
@@ -54,7 +54,8 @@ def epoch_poems(corpus: Corpus, preset: Preset, rng: random.Random) -> list[Clea
         poems = rng.sample(poems, round(preset.corpus_share * len(poems)))
     if preset.written_weight:
         for poem in written_poems():
-            poems += [poem] * int(preset.written_weight + rng.random()) if held_out.isdisjoint(poem.lines) else []
+            weight = preset.written_weight * (preset.requests_weight if poem.author == REQUESTS else 1)
+            poems += [poem] * int(weight + rng.random()) if held_out.isdisjoint(poem.lines) else []
     rng.shuffle(poems)
     return poems or list(split.train)
 

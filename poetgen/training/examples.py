@@ -10,7 +10,7 @@ from poetgen.corpus.keywords import MAX_KEYWORDS, draw_keywords
 from poetgen.corpus.labels import PLAIN, WRITTEN
 from poetgen.corpus.prepare import Corpus
 from poetgen.corpus.records import CleanPoem
-from poetgen.corpus.written import written_acrostics
+from poetgen.corpus.written import ACROSTICS
 from poetgen.engines.prompt import Prompt
 from poetgen.engines.vocabulary import Vocabulary, common_characters, mood_token, occasion_token, style_token
 from poetgen.training.preset import Preset
@@ -65,7 +65,7 @@ def draw_prompt(poem: CleanPoem, vocabulary: Vocabulary, preset: Preset, rng: ra
         prompt = replace(prompt, style=PLAIN)
     if poem.label == WRITTEN:  # never without a style, so that it does not pass for an old poem
         prompt = replace(prompt, style=WRITTEN if rng.random() < _WRITTEN else PLAIN)
-        if poem.text in written_acrostics():  # or its surname would pass for a way to begin a poem
+        if poem.author == ACROSTICS:  # or its surname would pass for a way to begin a poem
             prompt = replace(prompt, ahead=tuple((n * lengths[0], line[0]) for n, line in enumerate(lines)))
     if occasion_token(poem.occasion) in vocabulary and rng.random() < _OCCASION:
         prompt = replace(prompt, occasion=poem.occasion)

@@ -58,6 +58,7 @@ class Preset:
     occasion_weight: _Weight = 1.0  # the same, for a poem on one of the occasions that the corpus has few of
     plain_weight: _Weight = 1.0  # the same, for a poem that is labelled as plain
     written_weight: Annotated[float, Meta(ge=0, le=100)] = 0.0  # the same, for the model-written poems in data/poems
+    requests_weight: _Weight = 1.0  # a further factor, for those of them that answer everyday requests
     clauses: _Share = 0.0  # share of 律诗 and 词 that lend a couplet of several clauses, or of an unusual length
     couplets: _Share = 0.15  # share of 律诗 that lend a middle couplet to an epoch
     quatrains: _Share = 0.0  # share of 律诗 that lend a half to an epoch, as a 绝句

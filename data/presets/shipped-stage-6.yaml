@@ -1,0 +1,27 @@
+# With --init from the fifth stage: short epochs, in which the poems for everyday requests count most.
+steps: 2100
+batch_tokens: 20480
+micro_batch_tokens: 1024
+muon_rate: 0.005
+adam_rate: 0.002
+weight_decay: 0.05
+warmup_steps: 30
+decay_share: 0.5
+cpu_bf16: true
+cpu_int8: true
+inherit_lines: false
+corpus_share: 0.09
+occasion_weight: 1.5
+plain_weight: 1.2
+later_weight: 0.75
+ci_weight: 1.3
+written_weight: 0.25
+requests_weight: 3.2
+clauses: 0.04
+couplets: 0.04
+other_shapes: 0.7
+titles: 0.85
+keywords: 0.15
+evaluate_every: 0.1
+keep_best: false
+patience: 0
