@@ -80,7 +80,7 @@ def test_a_spoiled_poem_differs_in_its_own_way_and_scores_less():
 def test_learn_critic_fits_any_model_from_the_shipped_ratings(tiny_cli, tiny_models, tmp_path, monkeypatch):
     ratings = read_ratings()
     assert all(1 <= rating.score <= 10 and rating.weakest <= len(rating.poem.lines) for rating in ratings)
-    monkeypatch.setattr(stored, "read_ratings", lambda: ratings[::40])
+    monkeypatch.setattr(stored, "ratings_for_critic", lambda: ratings[: 40 * 400 : 40])
     folder = shutil.copytree(tiny_models / "causal", tmp_path / "model")
     assert "among one search's poems" in tiny_cli("learn-critic", "--model", folder, "--spoiled", 0).out
     assert 1 <= tiny_cli("score", STORK_TOWER, "--model", folder, "--json").rows[0]["critic"] <= 10

@@ -48,11 +48,27 @@ def test_the_loss_and_every_gradient_are_those_of_torch(causal):
 
     exact = sum(objective(*draw) for draw in draws()) / 100
     wanted = torch.autograd.grad(exact, list(model.parameters()))
-    gradients = Int8Gradients(objective, "g++", threads=2)
+    gradients = Int8Gradients(model, "g++", threads=2)
     for _ in range(2):  # nothing is left over from the step before
-        assert gradients.compute(draws(), 1 / 100) == pytest.approx(exact.item(), rel=0.002)
+        assert gradients.compute(objective, draws(), 1 / 100) == pytest.approx(exact.item(), rel=0.002)
         for (name, weight), gradient in zip(model.named_parameters(), wanted, strict=True):
             assert (weight.grad - gradient).norm() < 0.08 * gradient.norm(), name
+
+    def loss(states):
+        return states.sin().sum() / 100
+
+    exact = sum(
+        loss(
+            model.layer_outputs(b.tokens, None if model.causal else (b.tokens != 0)[:, None, None])[-1].flatten(0, 1)[
+                b.readers
+            ]
+        )
+        for b in batches
+    )
+    wanted = torch.autograd.grad(exact, list(model.blocks.parameters()))
+    assert gradients.compute_any([(each, loss) for each in batches]) == pytest.approx(exact.item(), abs=0.2)
+    for weight, gradient in zip(model.blocks.parameters(), wanted, strict=True):
+        assert (weight.grad - gradient).norm() < 0.15 * gradient.norm()
 
 
 @needs_the_kernels

@@ -88,6 +88,9 @@ def test_a_sentence_becomes_an_occasion_and_a_classical_title(sentence, occasion
         ({"about": "写秋天，不要有菊花"}, None, "菊 黄花", "秋"),
         ({"about": "写春天，别提桃花和柳树，要有燕子"}, None, "桃 柳", "燕"),
         ({"about": "写江南，不要出现“烟”字"}, None, "烟", "江"),
+        ({"about": "想你了，但不要直接说相思"}, None, "相思", "君"),
+        ({"about": "写秋夜，别老是提月亮"}, None, "月", "秋"),
+        ({"about": "端午节纪念屈原"}, "深情", "中秋", "江"),
         ({"about": "a winter night without snow"}, None, "雪", "夜"),
         ({"about": "不要忘了故乡的月亮"}, None, "龟公", "月 故乡"),
         ({"title": "山寺", "avoid": ["雲, 鐘聲", "moon"]}, "", "云 钟声 月", "山"),
@@ -261,6 +264,9 @@ def test_every_poem_has_a_title_in_json_and_on_a_terminal_but_not_in_a_pipe(tiny
         ("感谢我的老师", "阿母 慈颜 长大 先师", "师 桃李"),
         ("祝妈妈生日快乐", "师 汝", "娘 慈颜 生辰"),
         ("悼念去世的外婆", "康健 生日 愿奉", "慈颜"),
+        ("送儿子去外地上大学", "手足 阿弟 良朋 佳人", "汝"),
+        ("祝哥哥生日快乐", "良朋 夫妻", "手足 阿兄"),
+        ("结婚十周年，送给老婆", "好友 手足", "卿 夫妻"),
     ],
 )
 def test_a_greeting_addresses_nobody_but_its_own_person(sentence, barred, free):

@@ -6,7 +6,7 @@ muon_rate: 0.005
 adam_rate: 0.002
 weight_decay: 0.05
 warmup_steps: 30
-decay_share: 0.5
+decay_share: 0.7
 cpu_bf16: true
 cpu_int8: true
 inherit_lines: false

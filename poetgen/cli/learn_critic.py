@@ -13,8 +13,6 @@ from poetgen.language import _, translate
 if TYPE_CHECKING:
     from poetgen.critic.ratings import Rating
 
-_PIECE = 250  # poems between reports of progress
-
 
 def learn_critic(
     model: Annotated[Path, typer.Option(help=_("A folder from `poetgen train`. The critic is saved in it."))],
@@ -29,18 +27,18 @@ def learn_critic(
     from poetgen.critic.features import features
     from poetgen.critic.fitting import fit
     from poetgen.critic.negatives import real_and_spoiled
-    from poetgen.critic.ratings import read_ratings
+    from poetgen.critic.ratings import ratings_for_critic
     from poetgen.engines.loading import load_engine
 
     engine = load_engine(model, device)
     folder = folder_to_add_to(engine, CRITIC_FILE)
-    ratings, poems = read_ratings(), []
+    ratings, poems = ratings_for_critic(), []
     with terminal.progress() as report:
         if spoiled:
             ratings += real_and_spoiled(load_corpus(report=report).split.validation, spoiled, random.Random(0))
-        for start in range(0, len(ratings), _PIECE):
-            report(_("Reading the rated poems"), start, len(ratings))
-            poems += features(engine, [rating.poem for rating in ratings[start : start + _PIECE]])
+        for poem in features(engine, [rating.poem for rating in ratings]):
+            poems.append(poem)
+            report(_("Reading the rated poems"), len(poems), len(ratings))
         report(_("Fitting the critic"), 0, None)
         apart = {rating.group for rating in ratings if rating.poem.title and rating.is_held_out}
         seen, unseen = (

@@ -1,6 +1,6 @@
 """The critic: small networks that read each character's features, then each line, and score from 1 to 10."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -15,7 +15,6 @@ from poetgen.errors import PoetgenError
 from poetgen.language import _
 
 CRITIC_FILE = "critic.safetensors"
-_AT_ONCE = 64  # poems
 _FAR_ABOVE = 1.0  # points
 
 Weights = Mapping[str, Any]
@@ -61,13 +60,15 @@ class Critic:
     broad: Weights  # and from real ones too
 
     def rate(self, engine: Engine, poems: Sequence[CleanPoem]) -> list[float]:
-        pieces = (poems[start : start + _AT_ONCE] for start in range(0, len(poems), _AT_ONCE))
-        return [score for piece in pieces for score in self.scores(features(engine, piece))]
+        return self.scores(features(engine, poems))
 
-    def scores(self, poems: Sequence[Features]) -> list[float]:
-        stacks = (Stack.of([poem]) for poem in poems)
-        pairs = ((network(self.narrow, stack)[0], network(self.broad, stack)[0]) for stack in stacks)
-        return [float(np.clip(broad if broad > narrow + _FAR_ABOVE else narrow, 1, 10)) for narrow, broad in pairs]
+    def scores(self, poems: Iterable[Features]) -> list[float]:
+        return [self._score(Stack.of([poem])) for poem in poems]
+
+    def _score(self, stack: Stack) -> float:
+        narrow = network(self.narrow, stack)[0]
+        broad = narrow if self.broad is self.narrow else network(self.broad, stack)[0]
+        return float(np.clip(broad if broad > narrow + _FAR_ABOVE else narrow, 1, 10))
 
     def for_generated(self) -> "Critic":
         """For poems known to be a model's. `broad` would take a plain sample for a person's poem."""

@@ -1,6 +1,6 @@
 """What the critic sees of each character: how the model reads it with the poem's subject, and without."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 
@@ -9,11 +9,12 @@ import numpy as np
 from poetgen.corpus.labels import WRITTEN
 from poetgen.corpus.phrases import pair_counts
 from poetgen.corpus.records import CleanPoem
-from poetgen.engines.interface import Engine, Floats, Ints, Reading
+from poetgen.engines.interface import Encoded, Engine, Floats, Ints, Reading
 from poetgen.engines.scoring import encode, form_prompt
 
 FIGURES = 20  # single figures, which come first; the rest are two layers' states
 _LONGEST_TITLE = 12
+_AT_ONCE = 64  # poems, whose states take memory
 
 
 @dataclass(frozen=True)
@@ -22,16 +23,21 @@ class Features:
     lengths: Ints  # of the lines
 
 
-def features(engine: Engine, poems: Sequence[CleanPoem]) -> list[Features]:
-    vocabulary, style = engine.vocabulary, WRITTEN if WRITTEN in engine.styles else ""
-    assert vocabulary is not None
-    titled, bare = [], []
-    for poem in poems:
-        prompt, text = form_prompt(poem), "".join(poem.lines)
-        subject = replace(prompt, style=style, title=poem.title[:_LONGEST_TITLE], occasion=poem.occasion)
-        titled.append(encode(vocabulary, subject, text))
-        bare.append(encode(vocabulary, prompt, text))
-    return list(map(_of_poem, poems, engine.score(titled, True, "int8"), engine.score(bare, False, "int8")))
+def with_subject(engine: Engine, poem: CleanPoem) -> Encoded:
+    """The poem after a prompt like the default strategy's."""
+    assert engine.vocabulary is not None
+    prompt = form_prompt(poem, WRITTEN if WRITTEN in engine.styles else "")
+    prompt = replace(prompt, title=poem.title[:_LONGEST_TITLE], occasion=poem.occasion)
+    return encode(engine.vocabulary, prompt, "".join(poem.lines))
+
+
+def features(engine: Engine, poems: Sequence[CleanPoem]) -> Iterator[Features]:
+    assert engine.vocabulary is not None
+    for start in range(0, len(poems), _AT_ONCE):
+        some = poems[start : start + _AT_ONCE]
+        titled = [with_subject(engine, poem) for poem in some]
+        bare = [encode(engine.vocabulary, form_prompt(poem), "".join(poem.lines)) for poem in some]
+        yield from map(_of_poem, some, engine.score(titled, True, "int8"), engine.score(bare, False, "int8"))
 
 
 def _of_poem(poem: CleanPoem, titled: Reading, bare: Reading) -> Features:

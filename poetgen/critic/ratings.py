@@ -2,7 +2,9 @@
 
 import zlib
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Collection, Iterator, Sequence
+from itertools import groupby, islice
+from operator import itemgetter
 from typing import NamedTuple
 
 import numpy as np
@@ -12,6 +14,7 @@ from poetgen.engines.interface import Floats
 from poetgen.paths import DATA
 
 RATINGS = DATA / "ratings"
+_FROM_EARLIER_ROUNDS = 2000
 _HELD_OUT = 8  # one title in this many
 
 
@@ -28,16 +31,30 @@ class Rating(NamedTuple):
         return zlib.crc32(self.poem.title.encode()) % _HELD_OUT == 0
 
 
-def read_ratings() -> list[Rating]:
-    ratings = []
-    for path in sorted(RATINGS.glob("*.tsv")):
-        for row in path.read_text(encoding="utf-8").splitlines():
-            if not row.startswith("#"):
-                search, kind, tune, occasion, title, text, score, weakest = row.split("\t")
-                poem = CleanPoem(text, kind, title, tune=tune, occasion=occasion)
-                group, source = f"{path.stem} {title}", f"{path.stem} {search} {kind}"
-                ratings.append(Rating(poem, float(score), group, source, int(weakest)))
-    return ratings
+def read_ratings(rounds: Collection[int] = ()) -> list[Rating]:
+    """Of these rounds, or of all, the oldest first."""
+    return [rating for number in sorted(rounds or _rounds()) for rating in _read_round(number)]
+
+
+def ratings_for_critic() -> list[Rating]:
+    """The newest round, which is of today's search, and some of each other. More would only take time."""
+    *earlier, newest = _rounds()
+    some = (rating for number in earlier for rating in islice(_read_round(number), _FROM_EARLIER_ROUNDS))
+    return [*some, *_read_round(newest)]
+
+
+def _rounds() -> list[int]:
+    return sorted(int(path.stem.removeprefix("round-")) for path in RATINGS.glob("round-*.tsv"))
+
+
+def _read_round(number: int) -> Iterator[Rating]:
+    """A group is a run of rows with one title."""
+    path = RATINGS / f"round-{number}.tsv"
+    rows = (row.split("\t") for row in path.read_text(encoding="utf-8").splitlines() if not row.startswith("#"))
+    for place, (__, group) in enumerate(groupby(rows, key=itemgetter(4))):
+        for search, kind, tune, occasion, title, text, score, weakest in group:
+            poem = CleanPoem(text, kind, title, tune=tune, occasion=occasion)
+            yield Rating(poem, float(score), f"{path.stem} {place}", f"{path.stem} {search} {kind}", int(weakest))
 
 
 def grouped(names: Sequence[str]) -> list[list[int]]:

@@ -19,7 +19,7 @@ class NearCopy(Scorer):
     """The index cannot be asked about every character at every place, since it errs now and then. But a line that the
     model remembers has likely characters, so only the likeliest at each place are tried."""
 
-    weight: float = 6.0
+    weight: float = 20.0  # nearly a point of the critic's, over a 七绝
 
     name = "copy"
 

@@ -32,7 +32,7 @@ class Auto(Guided):
         if critic is None:
             return candidates
         finalists = each_groups_best_first(candidates)[:_FINALISTS]
-        scores = critic.rate(search.model, [_poem(candidate, search) for candidate in finalists])
+        scores = critic.for_generated().rate(search.model, [_poem(candidate, search) for candidate in finalists])
         rated = []
         for candidate, score in zip(finalists, scores, strict=True):
             merit, details = _NATS_A_POINT * search.spec.form.size * score, {**candidate.details, "critic": score}

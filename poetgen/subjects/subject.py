@@ -20,6 +20,7 @@ from poetgen.text.script import HAN_RUN, simplify
 from poetgen.text.verse import tidy
 
 _HINTS = 2
+_WISTFUL = re.compile("怀屈原|怀人|思[乡亲]|祭|扫墓|独坐")  # in a composed title, whatever the festival's usual mood
 _IMAGES = ("flower", "thing", "sky", "pet", "place", "peak")  # the kinds of things that a line can name
 
 
@@ -65,6 +66,8 @@ def find_subject(
     made = Title("")
     if about or understood.occasion or understood.things:
         made = compose_title(understood, avoided)
+    if understood.mood == GLAD and not mood and _WISTFUL.search(made.text):
+        understood = replace(understood, mood="深情")
     steer = title or made.text
     images = [thing.name for thing in understood.things if thing.kind in _IMAGES and thing.name not in steer]
     hints = tuple(word for word in images if not any(part in word for part in avoided))[:_HINTS] if about else ()

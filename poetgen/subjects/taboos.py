@@ -4,12 +4,14 @@ from poetgen.corpus.labels import GREETINGS
 from poetgen.subjects.recipient import spell_age
 from poetgen.subjects.sentence import CONGRATULATIONS, FESTIVALS, SAD, SEASONS, Understanding
 from poetgen.subjects.tables import moods, occasions, taboo_set
-from poetgen.subjects.titles import is_young
+from poetgen.subjects.titles import SPOUSES, is_young
 
 _SEASON_SETS = dict(zip(SEASONS, ("spring", "summer", "autumn", "winter"), strict=True))
 _ABOUT_ONE_PERSON = ("寿", "升学", "升迁", "退休", "致谢", "问病", "悼念", "亲恩", "师恩", "勉励", "赞人")
 _FESTIVE = (*FESTIVALS, "宴饮", "重逢")
 _PARENTS = ("双亲", "父", "母", "岳父", "岳母")
+_SIBLINGS = ("兄", "弟", "姊", "妹")
+_FRIENDS = ("友", "同窗", "诸生", "医者")
 _AGE_NAMES = {
     50: "五旬 半百 知命",
     60: "六旬 六秩 花甲 耳顺",
@@ -37,7 +39,7 @@ def taboo_words(understood: Understanding, sets: tuple[str, ...] = (), own: str 
         names.add("ill-omen")
     if understood.person and understood.person.taboo and occasion in _ABOUT_ONE_PERSON:
         names.add(understood.person.taboo)
-    if occasion in GREETINGS:
+    if occasion in (*GREETINGS, "送别", "重逢", "怀友"):
         names |= _wrong_address(understood)
     if occasion == "寿" and is_young(understood):
         names.add("old")
@@ -69,4 +71,11 @@ def _wrong_address(understood: Understanding) -> set[str]:
         names.add("parent" if elder else "elder")
     if elder or (teacher and occasion != "毕业"):
         names.add("familiar")
+    name = person.name if person else "友"
+    if name not in _SIBLINGS:
+        names.add("sibling")
+    if name not in _FRIENDS and occasion != "婚":
+        names.add("friend")
+    if name not in SPOUSES and occasion not in ("婚", "伉俪", "添丁"):
+        names.add("spouse")
     return names

@@ -10,7 +10,7 @@ from poetgen.subjects.sentence import SAD, SEASONS, Understanding
 from poetgen.subjects.tables import nouns, phrases, rows
 
 ELDERLY = 50  # the age from which a birthday is a 寿
-_SPOUSES = ("内", "夫", "良伴", "佳人", "良人")
+SPOUSES = ("内", "夫", "良伴", "佳人", "良人")
 _KIN = ("父", "母", "兄", "弟", "姊", "妹", "儿", "女", "孙", "孙女", "侄", "侄女", "甥", "甥女", "师")
 
 
@@ -61,7 +61,7 @@ def _slots(understood: Understanding) -> dict[str, str]:
         slots["elder" if name in ("父", "母", "师") else "junior"] = name
     if person and name in ("友", "同窗"):
         slots["friend"] = in_full
-    if name in _SPOUSES:
+    if name in SPOUSES:
         slots["spouse"] = name
     return slots
 

@@ -55,14 +55,14 @@ class Trainer:
         )
         self.upcoming: list[list[Encoded]] = []  # the next step's micro-batches, if they were drawn early
         frequencies = token_frequencies(run.corpus.split.train, run.vocabulary)
-        objective = SampledSoftmax(run.model, frequencies, self.preset.negatives)
+        self.objective = objective = SampledSoftmax(run.model, frequencies, self.preset.negatives)
         self.loss: nn.Module = DistributedDataParallel(objective, broadcast_buffers=False) if shared else objective
         on_cpu, compiler = self.device.type == "cpu", _compiler()
         # Emulated, bf16 is far slower than fp32.
         self.bf16 = on_cpu and self.preset.cpu_bf16 and (cpu_has("avx512_bf16") or cpu_has("amx_bf16"))
         self.int8 = None
         if self.preset.cpu_int8 and on_cpu and not shared and compiler and suits(run.model.shape):
-            self.int8 = Int8Gradients(objective, compiler, min(torch.get_num_threads(), self.micro_batches))
+            self.int8 = Int8Gradients(run.model, compiler, min(torch.get_num_threads(), self.micro_batches))
         held_out = [poem for poem in run.corpus.split.validation if not poem.later]
         self.validation = [poem for poem in held_out if poem.kind in FOUR_FORMS] or held_out
         self.validation = sorted(self.validation, key=lambda poem: poem.lot)[:_VALIDATION_POEMS]
@@ -117,9 +117,10 @@ class Trainer:
             return Batch.of(drawn[index], self.run.vocabulary), generator
 
         mine = [draw(index) for index in range(self.rank, len(drawn), self.processes)]
-        total = (
-            self.int8.compute(mine, 1 / targets, self._draw_next) if self.int8 else self._backpropagate(mine, targets)
-        )
+        if self.int8:
+            total = self.int8.compute(self.objective, mine, 1 / targets, self._draw_next)
+        else:
+            total = self._backpropagate(mine, targets)
         nn.utils.clip_grad_norm_(model.parameters(), 1.0)
         warmup = min(1.0, (state.step + 1) / (preset.warmup_steps + 1))
         self.run.optimizer.step(state.step + 1, warmup * min(1.0, (1 - state.progress) / preset.decay_share), self.bf16)

@@ -40,9 +40,10 @@ def main() -> None:
 
     def int8():
         model = load_model(MODELS / "default").transformer
-        kernels = Int8Gradients(SampledSoftmax(model, frequencies, preset.negatives), "g++", torch.get_num_threads())
+        kernels = Int8Gradients(model, "g++", torch.get_num_threads())
+        loss = SampledSoftmax(model, frequencies, preset.negatives)
         return Optimizer(model, 1e-4, 1e-4, 0), lambda batches: kernels.compute(
-            [(b, torch.Generator()) for b in batches], 1
+            loss, [(b, torch.Generator()) for b in batches], 1
         )
 
     def ours(compiled: bool):

@@ -28,7 +28,7 @@ struct Worker {
 
     // `stream` and `read` hold the residual stream on the way up, and its gradient on the way down. Only the rows that
     // predict a target, `read`, go through the last feed-forward layer.
-    double learn(const Batch& batch, const Gradients& grads) {
+    float* forward(const Batch& batch) {
         lengths.assign(batch.lengths, batch.lengths + batch.sequences);
         tokens = std::accumulate(lengths.begin(), lengths.end(), 0);
         const int rows = round_up(tokens, TILE), read_rows = round_up(batch.scored, TILE), last = LAYERS - 1;
@@ -40,7 +40,11 @@ struct Worker {
             feed_forward(model.blocks[layer], saved[layer], layer == last ? read : stream,
                          layer == last ? read_rows : rows);
         }
-        double loss = output.learn(model, batch, grads, read);
+        return read;
+    }
+
+    void backward(const Batch& batch, const Gradients& grads) {
+        const int rows = round_up(tokens, TILE), read_rows = round_up(batch.scored, TILE), last = LAYERS - 1;
         std::memset(stream, 0, rows * WIDTH * sizeof(float));
         for (int layer = last; layer >= 0; layer--) {
             const Block& block = model.blocks[layer];
@@ -50,7 +54,6 @@ struct Worker {
             attention_back(block, saved[layer], grads.blocks[layer], stream, rows);
         }
         scatter_add(stream, batch.tokens, tokens, grads.embedding);
-        return loss;
     }
 
     void fill_last_tile(Left& left, int rows) {
@@ -163,6 +166,11 @@ void set_weights(Model* model, int layer, const Parameters* weights) {
     block.down.set(block.weights.down, WIDTH, FFN);
 }
 
-// Returns the summed loss, and adds its gradients to `grads`.
-double learn(Worker* worker, const Batch* batch, const Gradients* grads) { return worker->learn(*batch, *grads); }
+// Between these two, a loss must replace the rows that `forward` returned by their gradient, as `softmax_loss` does.
+float* forward(Worker* worker, const Batch* batch) { return worker->forward(*batch); }
+void backward(Worker* worker, const Batch* batch, const Gradients* grads) { worker->backward(*batch, *grads); }
+
+double softmax_loss(Worker* worker, const Batch* batch, const Gradients* grads) {
+    return worker->output.learn(worker->model, *batch, *grads, worker->read);
+}
 }

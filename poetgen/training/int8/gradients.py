@@ -5,18 +5,21 @@ import os
 import subprocess
 import tempfile
 import weakref
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
+import numpy as np
 import torch
 from torch import Tensor
 
 from poetgen.engines.device import cpu_has
+from poetgen.engines.interface import Floats
 from poetgen.engines.shape import Shape
 from poetgen.engines.torch_batch import Batch
+from poetgen.engines.transformer import Transformer
 from poetgen.errors import PoetgenError
 from poetgen.language import _
 from poetgen.training.objective import Draw, SampledSoftmax
@@ -24,7 +27,16 @@ from poetgen.training.objective import Draw, SampledSoftmax
 _SOURCE = Path(__file__).with_name("blocks.cpp")
 _INSTRUCTIONS = ("avx512_f", "avx512_bw", "avx512_dq", "avx512_vl", "avx512_vnni")
 
-Fields = tuple[Any, ...]  # of Batch, in output.h
+Loss = Callable[[Tensor], Tensor]  # of the last block's output at the readers, [S, width]
+
+
+class _Job(NamedTuple):
+    fields: tuple[Any, ...]  # of Batch, in output.h
+    loss: Loss | None = None  # in place of the sampled softmax
+
+    @property
+    def size(self) -> int:
+        return len(self.fields[0])
 
 
 def suits(shape: Shape) -> bool:
@@ -50,7 +62,7 @@ def _library(compiler: str, shape: Shape) -> ctypes.CDLL:
             )
         library = ctypes.CDLL(built)
     library.new_model.restype = library.new_worker.restype = ctypes.POINTER(ctypes.c_char)
-    library.learn.restype = ctypes.c_double
+    library.forward.restype, library.softmax_loss.restype = ctypes.POINTER(ctypes.c_float), ctypes.c_double
     return library
 
 
@@ -64,8 +76,8 @@ def _words(values: Sequence[Any]) -> "ctypes.Array[ctypes.c_size_t]":
 
 
 class Int8Gradients:
-    def __init__(self, objective: SampledSoftmax, compiler: str, threads: int) -> None:
-        self.objective, model = objective, objective.model
+    def __init__(self, model: Transformer, compiler: str, threads: int) -> None:
+        self.shape = model.shape
         self.library = library = _library(compiler, model.shape)
         tensors = map(_address, (model.embedding.weight, model.norm.weight, model.cos, model.sin))
         self.rounded = library.new_model(*tensors, ctypes.c_float(model.shape.norm_eps), model.causal)
@@ -77,13 +89,23 @@ class Int8Gradients:
         self.grads = [[torch.zeros_like(weight) for weight in self.parameters] for __ in self.workers]
         self.pool = ThreadPoolExecutor(threads)
 
-    def compute(self, draws: Sequence[Draw], scale: float, meanwhile: Callable[[], object] = tuple) -> float:
+    def compute(
+        self, objective: SampledSoftmax, draws: Sequence[Draw], scale: float, meanwhile: Callable[[], object] = tuple
+    ) -> float:
         """Return `scale` times the summed loss, and set each parameter's gradient to that of it."""
-        weights, layers = _words(self.parameters[2:]), range(len(self.objective.model.blocks))
+        return self._run((_sampled(objective, *draw) for draw in draws), scale, meanwhile)
+
+    def compute_any(self, losses: Sequence[tuple[Batch, Loss]]) -> float:
+        """The same for any losses. They must hold the last norm and the output layer fixed."""
+        jobs = (_Job((*_unpadded(b), 0, 0, 0, len(b.tokens), len(b.readers), 0, 0), loss) for b, loss in losses)
+        return self._run(jobs, 1.0, tuple)
+
+    def _run(self, jobs: Iterable[_Job], scale: float, meanwhile: Callable[[], object]) -> float:
+        weights, layers = _words(self.parameters[2:]), range(self.shape.layers)
         rounding = self.pool.map(lambda layer: self.library.set_weights(self.rounded, layer, weights), layers)
-        shares: list[list[Fields]] = [[] for __ in self.workers]
-        for batch in sorted((self._fields(*draw) for draw in draws), key=_size, reverse=True):
-            min(shares, key=lambda share: sum(map(_size, share))).append(batch)
+        shares: list[list[_Job]] = [[] for __ in self.workers]
+        for job in sorted(jobs, key=lambda job: job.size, reverse=True):
+            min(shares, key=lambda share: sum(job.size for job in share)).append(job)
         list(rounding)
         losses = self.pool.map(self._learn, self.workers, shares, self.grads)
         meanwhile()
@@ -94,19 +116,36 @@ class Int8Gradients:
                 weight.grad.add_(other, alpha=scale)
         return scale * loss
 
-    def _fields(self, batch: Batch, generator: torch.Generator) -> Fields:
-        filled = batch.tokens != 0
-        readers = (filled.flatten().cumsum(0) - 1)[batch.readers]
-        chosen, correction, targets = self.objective.sample(batch.targets, generator)
-        counts = len(filled), len(targets), len(chosen), generator.initial_seed()
-        return batch.tokens[filled], filled.sum(1), readers, targets, chosen.contiguous(), correction, *counts
-
-    def _learn(self, worker: object, share: list[Fields], grads: list[Tensor]) -> float:
+    def _learn(self, worker: object, share: list[_Job], grads: list[Tensor]) -> float:
         for grad in grads:
             ctypes.memset(grad.data_ptr(), 0, grad.nbytes)
-        into = _words(grads)
-        return sum(self.library.learn(worker, _words(batch), into) for batch in share)
+        into, total = _words(grads), 0.0
+        for fields, loss in share:
+            batch = _words(fields)
+            read = self.library.forward(worker, batch)
+            if loss:
+                total += _to_gradient(loss, np.ctypeslib.as_array(read, (len(fields[2]), self.shape.width)))
+            else:
+                total += self.library.softmax_loss(worker, batch, into)
+            self.library.backward(worker, batch, into)
+        return total
 
 
-def _size(batch: Fields) -> int:
-    return len(batch[0])
+def _unpadded(batch: Batch) -> tuple[Tensor, Tensor, Tensor]:
+    """The tokens end to end, the sequences' lengths, and the readers."""
+    filled = batch.tokens != 0
+    return batch.tokens[filled], filled.sum(1), (filled.flatten().cumsum(0) - 1)[batch.readers]
+
+
+def _sampled(objective: SampledSoftmax, batch: Batch, generator: torch.Generator) -> _Job:
+    chosen, correction, targets = objective.sample(batch.targets, generator)
+    counts = len(batch.tokens), len(targets), len(chosen), generator.initial_seed()
+    return _Job((*_unpadded(batch), targets, chosen.contiguous(), correction, *counts))
+
+
+def _to_gradient(loss: Loss, states: Floats) -> float:
+    """Return the loss, and write its gradient over the states."""
+    leaf = torch.from_numpy(states).requires_grad_()
+    value = loss(leaf)
+    states[:] = torch.autograd.grad(value, leaf)[0].numpy()
+    return value.item()
