@@ -11,14 +11,16 @@ _MINE = (
 )
 _ADDRESSED = re.compile(rf"(?:[给祝贺送为致谢悼念怀想愿赠励夸美]|恭喜|献给|送别| (?:for|to|thank|miss|wish) ){_MINE}")
 _WRITER = re.compile("[当做][^,]{1,3}的(?![,诗])")  # 当哥的
-_SERVED = re.compile("做手术|看病|治|动手术|接生|上课|补课|做饭|看好")  # 谢谢医生给我妈看病 is not for her
+_SERVED = re.compile("做手术|看病|治(?!好|愈)|动手术|接生|上课|补课|做饭|看好")  # 谢谢医生给我妈看病 is not for her
 _COMPANION = re.compile(rf"(?:[替帮代和跟陪带同]|作为|身为|我是| (?:with|from) ){_MINE}")
 _OWNS = re.compile("的?(?:老|小)?|家的?")
-_NOT_PEOPLE = ("母校", "母语", "字母", "祖国母亲", "母亲河", "夫妻", "哥伦", "小姐", "对象是", "爸爸了", "妈妈了")
+_NOT_PEOPLE = ["母校", "母语", "字母", "祖国母亲", "母亲河", "夫妻", "哥伦", "小姐", "对象是"]
+_NOT_PEOPLE += [verb + role for verb in ("当", "做", "当上") for role in ("爸", "妈", "爹", "爸爸", "妈妈")]
 _AGE = re.compile(
     r"(\d{1,3}|[一二两三四五六七八九十百]{1,3})"
     r"(?:周?岁|[大高]?寿|华诞|的?生日| (?:th|st|nd|rd) +birthday| year +old)"
     r"| turn(?:ing|ed|s)? (\d{1,3})|(?<=[寿父母])([四五六七八九]十)|([五六七八九])[旬秩]"
+    r"|(?<=[爸妈爷奶婆公娘爹亲年都快满])([5-9]\d|[五六七八九]十[一二三四五六七八九]?)[了整]| s?he +is +([5-9]\d)"
 )
 _NAMED_AGES = {"而立": 30, "不惑": 40, "半百": 50, "花甲": 60, "古稀": 70, "期颐": 100, "成人礼": 18}
 _NAMED_AGES |= {" sixtieth ": 60, " seventieth ": 70, " eightieth ": 80, " ninetieth ": 90}

@@ -33,9 +33,9 @@ CONGRATULATIONS = (
 )
 SEASONS = ("春", "夏", "秋", "冬")
 FESTIVALS = OCCASIONS[OCCASIONS.index("春节") : OCCASIONS.index("春")]
-_IMPERSONAL = OCCASIONS[OCCASIONS.index("春") :]
+IMPERSONAL = OCCASIONS[OCCASIONS.index("春") :]
 _INVERSION = 2.0  # what the opposite mood costs, against 1 for the right one
-_CLEAR_LEAD = 1.0  # in logits
+_CLEAR_LEAD, _ELEGY_LEAD = 1.0, 2.5  # in logits
 _LIKELY_ENOUGH = 0.2  # below this the occasion is a guess, and a general one does less harm
 _BLESSING = re.compile("祝|恭喜|贺")
 _SOMEBODY = re.compile("(?<!其)[他她]| (?:him|her) ")
@@ -84,13 +84,14 @@ def _choose_occasion(text: str, scores: dict[str, float]) -> str:
     ranked = sorted(OCCASIONS, key=scores.__getitem__, reverse=True)
     for occasion, next_best in pairwise(ranked):
         lead = scores[occasion] - scores[next_best]
-        if occasion in ("悼念", *FESTIVALS) and votes.get(occasion, 0) < STRONG and lead < _CLEAR_LEAD:
+        needed = _ELEGY_LEAD if occasion == "悼念" and SAD not in shown_moods(text) else _CLEAR_LEAD
+        if occasion in ("悼念", *FESTIVALS) and votes.get(occasion, 0) < STRONG and lead < needed:
             continue
         if occasion in SEASONS and occasion not in votes and lead < _CLEAR_LEAD:
             continue
         if occasion == "赞人" and named and not (find_person(text) or _WISH.search(text) or _SOMEBODY.search(text)):
             continue  # 赞美祖国
-        if occasion in _IMPERSONAL and not named and _BLESSING.match(text):
+        if occasion in IMPERSONAL and not named and _BLESSING.match(text):
             return "赞人"
         chance = 1 / sum(math.exp(scores[other] - scores[occasion]) for other in ranked)
         if votes.get(occasion, 0) >= WEAK or chance >= _LIKELY_ENOUGH:
@@ -109,7 +110,7 @@ def _choose_mood(occasion: str, negations: Negations, scores: dict[str, float]) 
     possible = [mood for mood in MOODS if mood not in negations.moods] or list(MOODS)
     if occasion in CONGRATULATIONS and (wishing or SAD not in shown or occasion in ("勉励", "问病")):
         possible = [mood for mood in possible if mood != SAD] or [usual]
-    if usual == CALM and SAD not in shown and occasion in _IMPERSONAL:
+    if usual == CALM and SAD not in shown and occasion in IMPERSONAL:
         possible = [mood for mood in possible if mood != SAD] or [usual]
     expected = shown or ([usual] if occasion in CONGRATULATIONS else [])
     possible = [mood for mood in possible if mood in expected] or possible

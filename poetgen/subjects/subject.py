@@ -11,7 +11,16 @@ from poetgen.language import _, sentences
 from poetgen.subjects.classifier import STRONG, WEAK, cue_votes, shown_moods
 from poetgen.subjects.names import is_name
 from poetgen.subjects.recipient import find_age, find_person
-from poetgen.subjects.sentence import CONGRATULATIONS, GLAD, SAD, SEASONS, Understanding, named_things, understand
+from poetgen.subjects.sentence import (
+    CONGRATULATIONS,
+    GLAD,
+    IMPERSONAL,
+    SAD,
+    SEASONS,
+    Understanding,
+    named_things,
+    understand,
+)
 from poetgen.subjects.tables import Mood, Occasion, moods, occasions, things
 from poetgen.subjects.taboos import taboo_words
 from poetgen.subjects.titles import Title, compose_title, draw_title
@@ -21,7 +30,8 @@ from poetgen.text.verse import tidy
 
 _HINTS = 2
 _WISTFUL = re.compile("怀屈原|怀人|思[乡亲]|祭|扫墓|独坐")  # in a composed title, whatever the festival's usual mood
-_IMAGES = ("flower", "thing", "sky", "pet", "place", "peak")  # the kinds of things that a line can name
+_IMAGES = ("flower", "thing", "sky", "pet")  # the kinds of things that a line can name
+_PLACES = ("place", "peak")  # in a poem between people, nothing says who is there
 
 
 @dataclass(frozen=True)
@@ -69,7 +79,8 @@ def find_subject(
     if understood.mood == GLAD and not mood and _WISTFUL.search(made.text):
         understood = replace(understood, mood="深情")
     steer = title or made.text
-    images = [thing.name for thing in understood.things if thing.kind in _IMAGES and thing.name not in steer]
+    kinds = (*_IMAGES, *_PLACES) if understood.occasion in IMPERSONAL else _IMAGES
+    images = [thing.name for thing in understood.things if thing.kind in kinds and thing.name not in steer]
     hints = tuple(word for word in images if not any(part in word for part in avoided))[:_HINTS] if about else ()
     subject = Subject(
         title=steer,

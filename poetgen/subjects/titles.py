@@ -48,7 +48,7 @@ def _slots(understood: Understanding) -> dict[str, str]:
     if understood.occasion in SEASONS:
         slots["season"] = understood.occasion
     age, person = understood.age, understood.person
-    if age and age >= ELDERLY:
+    if age and age >= ELDERLY and (age % 10 == 0 or age > 100):  # the model knows the round ones
         slots["age"] = spell_age(age)
     name = person.name if person else "友"
     in_full = "友人" if name == "友" else name
