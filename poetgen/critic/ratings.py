@@ -28,7 +28,8 @@ class Rating(NamedTuple):
 
     @property
     def is_held_out(self) -> bool:
-        return zlib.crc32(self.poem.title.encode()) % _HELD_OUT == 0
+        """The titles that --about composes are few, and come again and again, so none of them is."""
+        return " requests " not in self.source and zlib.crc32(self.poem.title.encode()) % _HELD_OUT == 0
 
 
 def read_ratings(rounds: Collection[int] = ()) -> list[Rating]:

@@ -24,13 +24,18 @@ _AGE = re.compile(
 )
 _NAMED_AGES = {"而立": 30, "不惑": 40, "半百": 50, "花甲": 60, "古稀": 70, "期颐": 100, "成人礼": 18}
 _NAMED_AGES |= {" sixtieth ": 60, " seventieth ": 70, " eightieth ": 80, " ninetieth ": 90}
+_CHILDREN = {"儿", "女", "孙", "孙女"}
 _PARENTS = ("父", "母", "祖父", "祖母")
 
 
-def find_person(text: str) -> Person | None:
-    """The one who is addressed, or else the first who is not just company. In 朋友的母亲 it is the mother."""
+def find_person(text: str, mourned: bool = False) -> Person | None:
+    """The one who is addressed, or else the first who is not just company. In 朋友的母亲 it is the mother.
+
+    If one is `mourned`, and there is a child and somebody else, a mistake would be too cruel, and it is nobody.
+    """
     found = [mention for mention in mentions(text, [*people(), *_NOT_PEOPLE]) if mention.word in people()]
-    if not found:
+    names = {people()[mention.word].name for mention in found}
+    if not found or (mourned and len(names) > 1 and names & _CHILDREN):
         return None
 
     def rank(mention: Mention) -> int:

@@ -69,7 +69,7 @@ def understand(sentence: str, occasion: str = "") -> Understanding:
         text=text,
         occasion=occasion,
         mood=_choose_mood(occasion, negations, scores),
-        person=find_person(text),
+        person=find_person(text, mourned=occasion == "悼念"),
         age=find_age(text),
         things=named_things(text),
         avoid=negations.words,

@@ -8,6 +8,7 @@ from poetgen.subjects.titles import SPOUSES, is_young
 
 _SEASON_SETS = dict(zip(SEASONS, ("spring", "summer", "autumn", "winter"), strict=True))
 _ABOUT_ONE_PERSON = ("寿", "升学", "升迁", "退休", "致谢", "问病", "悼念", "亲恩", "师恩", "勉励", "赞人")
+_ADDRESSING = (*GREETINGS, "送别", "重逢", "怀友")
 _FESTIVE = (*FESTIVALS, "宴饮", "重逢")
 _PARENTS = ("双亲", "父", "母", "岳父", "岳母")
 _SIBLINGS = ("兄", "弟", "姊", "妹")
@@ -39,7 +40,7 @@ def taboo_words(understood: Understanding, sets: tuple[str, ...] = (), own: str 
         names.add("ill-omen")
     if understood.person and understood.person.taboo and occasion in _ABOUT_ONE_PERSON:
         names.add(understood.person.taboo)
-    if occasion in (*GREETINGS, "送别", "重逢", "怀友"):
+    if occasion in _ADDRESSING:
         names |= _wrong_address(understood)
     if occasion == "寿" and is_young(understood):
         names.add("old")
@@ -52,6 +53,8 @@ def taboo_words(understood: Understanding, sets: tuple[str, ...] = (), own: str 
     if occasion in (*CONGRATULATIONS, "亲恩", "悼念"):  # the model would make an age up
         age = understood.age or 0
         words |= taboo_set("ages") - {spell_age(age), *_AGE_NAMES.get(age, "").split()}
+    if understood.person and understood.person.name in _SIBLINGS and occasion in _ADDRESSING:
+        words |= set(_SIBLINGS) - {understood.person.name}
     if mood == SAD:
         words -= taboo_set("sorrow")
     if occasion == "悼念":
@@ -72,9 +75,11 @@ def _wrong_address(understood: Understanding) -> set[str]:
     if elder or (teacher and occasion != "毕业"):
         names.add("familiar")
     name = person.name if person else "友"
+    if name == "友" and occasion not in ("亲恩", "添丁", "寿", "退休", "春节"):
+        names.add("kin")
     if name not in _SIBLINGS:
         names.add("sibling")
-    if name not in _FRIENDS and occasion != "婚":
+    if (name not in _FRIENDS or parent) and occasion != "婚":
         names.add("friend")
     if name not in SPOUSES and occasion not in ("婚", "伉俪", "添丁"):
         names.add("spouse")

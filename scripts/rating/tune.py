@@ -20,8 +20,10 @@ import torch
 from torch import Tensor
 from torch.nn import functional as F
 
+from poetgen.corpus.labels import GREETINGS
 from poetgen.corpus.loading import load_corpus
 from poetgen.corpus.prepare import Corpus
+from poetgen.corpus.records import CleanPoem
 from poetgen.critic.features import with_subject
 from poetgen.critic.ratings import Rating, grouped, read_ratings
 from poetgen.engines.device import cpu_has
@@ -31,10 +33,12 @@ from poetgen.engines.loading import load_engine
 from poetgen.engines.torch_batch import Batch
 from poetgen.engines.torch_folder import load_model, save_model
 from poetgen.engines.transformer import Transformer
+from poetgen.tools.measures import ngrams
 from poetgen.training.batches import BatchStream, Cursor
 from poetgen.training.int8.gradients import Int8Gradients, Loss, suits
 from poetgen.training.optimizer import Optimizer
 from poetgen.training.preset import load_preset
+from scripts.tables.formulas import formulas
 
 POINTS_A_NAT = 0.1  # over a 七绝; with less, the model moves further
 KNOWN = 0.02  # points a nat that the model's own likelihood already tells, and need not learn again
@@ -42,6 +46,7 @@ RATE, WARMUP = 0.0007, 5
 GROUPS_A_STEP, PLAIN_BATCHES_A_STEP = 24, 4
 PLAIN_WEIGHT = 0.03  # of a nat of ordinary training, against a squared point of score
 WEAKEST_WEIGHT = 0.15  # the same, for telling the weakest line
+FORMULA = 0.08  # points off, for each in a 七绝
 _QUATRAIN, _LOGITS_A_POINT = 28, 4
 
 Losses = list[tuple[Batch, Loss]]
@@ -65,6 +70,17 @@ def rating_loss(model: Transformer, batch: Batch, ratings: list[Rating], before:
 
 def plain_loss(model: Transformer, batch: Batch, states: Tensor) -> Tensor:
     return PLAIN_WEIGHT * character_costs(model, batch, states).sum()
+
+
+def less_for_formulas(ratings: Sequence[Rating]) -> list[Rating]:
+    """A reader likes a safe phrase each time, so without this the model would write it under every title."""
+    worn = set(formulas(ratings))
+
+    def charge(poem: CleanPoem) -> float:
+        count = 0 if poem.occasion in GREETINGS else len(worn.intersection(ngrams(poem.lines, 3)))
+        return FORMULA * count * _QUATRAIN / len("".join(poem.lines))
+
+    return [rating._replace(score=rating.score - charge(rating.poem)) for rating in ratings]
 
 
 def backpropagation(model: Transformer) -> Callable[[Losses], object]:
@@ -119,7 +135,7 @@ def main() -> None:
     arguments = parser.parse_args()
     if arguments.out.exists():
         parser.error(f"{arguments.out} exists already.")
-    ratings = [rating for rating in read_ratings(arguments.rounds) if not rating.is_held_out]
+    ratings = less_for_formulas([rating for rating in read_ratings(arguments.rounds) if not rating.is_held_out])
     for progress in tune(arguments.model, arguments.out, ratings, load_corpus()):
         print(progress, end="\r", flush=True)
 
