@@ -24,7 +24,7 @@ def _phrases() -> list[str]:
 class Formulas(Scorer):
     """A charge for the third character of a formula such as 不知何处, unless in the title or in a greeting."""
 
-    weight: float = 3.0
+    weight: float = 4.0
 
     name = "formula"
 

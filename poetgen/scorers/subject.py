@@ -16,7 +16,7 @@ _MOST = 2.0  # nats either way, so that one character cannot buy a line
 class Subject(Scorer):
     """The log-probability with the title, occasion and mood, less that without them."""
 
-    weight: float = 0.55
+    weight: float = 0.3
 
     name = "subject"
 

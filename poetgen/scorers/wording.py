@@ -44,7 +44,7 @@ _pairs = lru_cache(maxsize=4)(_Pairs)
 class Fresh(Scorer):
     """A charge for reduplication and, except in a greeting, for stock pairs, by the log of how common they are."""
 
-    weight: float = 0.4
+    weight: float = 0.5
     doubled: float = 1.0
 
     name = "fresh"
@@ -69,7 +69,7 @@ class Fresh(Scorer):
 class Natural(Scorer):
     """A charge for a character that surprises the model, and for a line that ends in no word that poets use."""
 
-    surprise: float = 0.4
+    surprise: float = 0.7
     no_word: float = 2.0
 
     name = "natural"

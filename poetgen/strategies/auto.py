@@ -11,7 +11,7 @@ from poetgen.strategies.group_beam import each_groups_best_first
 from poetgen.strategies.guided import Guided
 from poetgen.text.verse import Verse
 
-_FINALISTS = 16
+_FINALISTS = 24
 _NATS_A_POINT = 1.0  # for each character of the poem
 
 

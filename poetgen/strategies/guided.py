@@ -22,9 +22,9 @@ from poetgen.search.steps import Beam, Choice
 from poetgen.search.strategy import COST, KEY, PENALTY, Column, Search, Strategy
 
 _GROUP_SIZE = 6
-_DIVERSITY = 1.5  # nats, for each member of an earlier group that took the same character
+_DIVERSITY = 1.0  # nats, for each member of an earlier group that took the same character
 _OPENING = 2  # characters that are drawn with noise; later on, noise costs sense
-_NOISE, _LEANING = 2.0, 0.4  # at a temperature of 1
+_NOISE, _LEANING = 1.5, 0.3  # at a temperature of 1
 
 
 @register
@@ -34,7 +34,7 @@ class Guided(Strategy):
     as its sum so far. Its groups choose in turn, and pay at that step for a character that an earlier group took.
     Noise on the first two characters, and a slight leaning for each character, make each seed another search."""
 
-    beam_size: int = beam_size_option(48, most=256)
+    beam_size: int = beam_size_option(72, most=256)
     temperature: float = temperature_option(1.0)
     scorers: tuple[Scorer, ...] = (Subject(), Fresh(), Formulas(), NearCopy(), Natural(), Scenery(), Parallel())
 

@@ -4,7 +4,7 @@ import re
 
 from poetgen.subjects.wording import blank
 from poetgen.text.script import HAN
-from poetgen.verse.forms import named_form
+from poetgen.verse.forms import named_form, variants
 
 _FIVE = r"(?:[五5][言字]| (?:five +|5 )(?:character|syllable|word) )"
 _FORMS = [
@@ -26,6 +26,7 @@ _FORMS = [
 ]
 # Many tunes have everyday names (长相思, 少年游), so one counts only where a form would be named.
 _BEFORE_TUNE = re.compile(rf'(?:^|词牌[名是为用,]*|[填用按首阕曲"])(?=([{HAN}]{{3,7}}))')
+_SURELY_TUNE = re.compile("词牌|填|阕")  # 高山流水 is a tune too, but one that cannot be written
 _ANY_TUNE = re.compile("[首阕填]宋?词")
 _USUAL_TUNE = "浣溪沙"
 
@@ -39,6 +40,7 @@ def find_asked_form(text: str) -> tuple[str, str]:
         for size in range(len(match[1]), 2, -1):
             end = match.end() + size
             asked = match[0] or text[end : end + 1] == ","
-            if asked and (form := named_form(match[1][:size])):
+            form = named_form(match[1][:size]) if asked else None
+            if form and (_SURELY_TUNE.match(match[0]) or any(each.writable for each in variants(form))):
                 return form.name, blank(text, match.end(), end)
     return (_USUAL_TUNE if _ANY_TUNE.search(text) else ""), text

@@ -43,8 +43,8 @@ from scripts.tables.formulas import formulas
 POINTS_A_NAT = 0.1  # over a 七绝; with less, the model moves further
 KNOWN = 0.02  # points a nat that the model's own likelihood already tells, and need not learn again
 RATE, WARMUP = 0.0007, 5
-GROUPS_A_STEP, PLAIN_BATCHES_A_STEP = 24, 4
-PLAIN_WEIGHT = 0.03  # of a nat of ordinary training, against a squared point of score
+GROUPS_A_STEP, PLAIN_BATCHES_A_STEP = 24, 8
+PLAIN_WEIGHT = 0.06  # of a nat of ordinary training, against a squared point of score
 WEAKEST_WEIGHT = 0.15  # the same, for telling the weakest line
 FORMULA = 0.08  # points off, for each in a 七绝
 _QUATRAIN, _LOGITS_A_POINT = 28, 4
@@ -105,7 +105,7 @@ def tune(base: Path, out: Path, ratings: Sequence[Rating], corpus: Corpus) -> It
     groups = grouped([f"{rating.group} {list(map(len, rating.poem.lines))}" for rating in ratings])
     random.Random(len(ratings)).shuffle(groups)
 
-    mix = replace(load_preset("shipped-stage-6"), corpus_share=0.03)
+    mix = replace(load_preset("shipped-stage-6"), corpus_share=0.05, written_weight=0.04, titles=0.5)
     stream = BatchStream(corpus, vocabulary, mix, len(ratings), Cursor(), None)
     optimizer, backpropagate = Optimizer(model, RATE, 0.0, 0.0), backpropagation(model)  # the blocks' matrices alone
     steps = -(-len(groups) // GROUPS_A_STEP)
