@@ -1,6 +1,6 @@
 """Find the phrases that the search writes under any title, in rated poems, into data/words/formulas.txt.
 
-python -m scripts.tables.formulas ROUND...
+python -m scripts.tables.formulas 7 6 5 1
 """
 
 import sys
@@ -12,7 +12,7 @@ from poetgen.critic.ratings import Rating, read_ratings
 from poetgen.paths import DATA
 from poetgen.tools.measures import ngrams
 
-SHARE = 0.015  # of the titles
+SHARE = 0.02  # of the titles
 _LEAST = 5
 
 
@@ -27,6 +27,7 @@ def formulas(ratings: Sequence[Rating]) -> list[str]:
 
 
 if __name__ == "__main__":
-    phrases = formulas(read_ratings(list(map(int, sys.argv[1:]))))
-    header = f"# Three characters that the rated poems have under {SHARE:.1%} of their titles or more, commonest first."
+    # Round by round, since a formula that was charged for is missing from the next round, and would come back.
+    phrases = dict.fromkeys(phrase for number in sys.argv[1:] for phrase in formulas(read_ratings([int(number)])))
+    header = f"# Three characters that a round of rated poems has under {SHARE:.0%} of its titles or more."
     (DATA / "words" / "formulas.txt").write_text(f"{header}\n{' '.join(phrases)}\n", encoding="utf-8")
