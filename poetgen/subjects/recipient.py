@@ -11,7 +11,7 @@ _MINE = (
 )
 _ADDRESSED = re.compile(rf"(?:[给祝贺送为致谢悼念怀想愿赠励夸美]|恭喜|献给|送别| (?:for|to|thank|miss|wish) ){_MINE}")
 _WRITER = re.compile("[当做][^,]{1,3}的(?![,诗])")  # 当哥的
-_SERVED = re.compile("做手术|看病|治(?!好|愈)|动手术|接生|上课|补课|做饭|看好")  # 谢谢医生给我妈看病 is not for her
+_SERVED = re.compile("[做动]的?手术|看的?病|治(?!好|愈)|接生|上课|补课|做饭|看好")  # 谢谢医生给我妈看病 is not for her
 _RESCUED = re.compile("救[了起活下过]*(?:我们?)?家?的?$")  # 救我儿子的人 is thanked, not the son
 _COMPANION = re.compile(rf"(?:[替帮代和跟陪带同]|作为|身为|我是| (?:with|from) ){_MINE}")
 _OWNS = re.compile("的?(?:老|小)?|家的?")

@@ -9,6 +9,7 @@ from poetgen.subjects.titles import SPOUSES, is_young
 _SEASON_SETS = dict(zip(SEASONS, ("spring", "summer", "autumn", "winter"), strict=True))
 _ABOUT_ONE_PERSON = ("寿", "升学", "升迁", "退休", "致谢", "问病", "悼念", "亲恩", "师恩", "勉励", "赞人")
 _ADDRESSING = (*GREETINGS, "送别", "重逢", "怀友")
+_OF_THE_DEAD = ("", "悼念", "清明", "怀古")
 _FESTIVE = (*FESTIVALS, "宴饮", "重逢")
 _PARENTS = ("双亲", "父", "母", "岳父", "岳母")
 _SIBLINGS = ("兄", "弟", "姊", "妹")
@@ -40,6 +41,8 @@ def taboo_words(understood: Understanding, sets: tuple[str, ...] = (), own: str 
         names.add("ill-omen")
     if understood.person and understood.person.taboo and occasion in _ABOUT_ONE_PERSON:
         names.add(understood.person.taboo)
+    if understood.person and occasion not in _OF_THE_DEAD and mood != SAD:
+        names.add("death")
     if occasion in _ADDRESSING:
         names |= _wrong_address(understood)
     if occasion == "寿" and is_young(understood):

@@ -46,7 +46,7 @@ def real_poems() -> list[CleanPoem]:
             for p in test
             if p.kind == kind and p.tune in ("", *SHORT_TUNES) and (p.title, p.tune) not in known
         }
-        chosen += random.Random(0).sample(list(fitting.values()), count)
+        chosen += random.Random(1).sample(list(fitting.values()), count)
         known |= {(poem.title, poem.tune) for poem in chosen}
     return chosen
 
