@@ -73,6 +73,8 @@ def test_the_classifier_keeps_its_score_on_the_test_set():
         ("感谢跳下河救我儿子的人", "致谢", "谢救命恩"),
         ("感谢周医生给我父亲做的手术", "致谢", "谢医者"),
         ("送老赵回成都", "送别", "送友人"),
+        ("悼念村医罗守义，享年七十六岁，全村的孩子都找他看过病", "悼念", "挽词"),
+        ("My partner is marrying the girl he met on the ferry", "婚", "贺新婚"),
         ("a poem about bamboo", "咏物", "咏竹"),
     ],
 )

@@ -24,7 +24,7 @@ from poetgen.search.strategy import COST, KEY, PENALTY, Column, Search, Strategy
 _GROUP_SIZE = 6
 _DIVERSITY = 1.0  # nats, for each member of an earlier group that took the same character
 _OPENING = 2  # characters that are drawn with noise; later on, noise costs sense
-_NOISE, _LEANING = 1.5, 0.3  # at a temperature of 1
+_NOISE, _LEANING = 3.0, 0.8  # at a temperature of 1
 
 
 @register

@@ -36,6 +36,7 @@ FESTIVALS = OCCASIONS[OCCASIONS.index("春节") : OCCASIONS.index("春")]
 IMPERSONAL = OCCASIONS[OCCASIONS.index("春") :]
 _INVERSION = 2.0  # what the opposite mood costs, against 1 for the right one
 _CLEAR_LEAD, _ELEGY_LEAD = 1.0, 2.5  # in logits
+_SURE_CUE = 2.0  # logits more for it, since in a long sentence chance characters outvote even 悼念
 _LIKELY_ENOUGH = 0.2  # below this the occasion is a guess, and a general one does less harm
 _BLESSING = re.compile("祝|恭喜|贺")
 _SOMEBODY = re.compile("(?<!其)[他她]| (?:him|her) ")
@@ -81,6 +82,7 @@ def understand(sentence: str, occasion: str = "") -> Understanding:
 def _choose_occasion(text: str, scores: dict[str, float]) -> str:
     """A wrong elegy or festival is worse than a plain poem, so those need a sure cue word or a clear lead."""
     votes, named = cue_votes(text), named_things(text)
+    scores = {label: score + _SURE_CUE * (votes.get(label, 0) >= STRONG) for label, score in scores.items()}
     ranked = sorted(OCCASIONS, key=scores.__getitem__, reverse=True)
     for occasion, next_best in pairwise(ranked):
         lead = scores[occasion] - scores[next_best]

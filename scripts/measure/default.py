@@ -42,12 +42,17 @@ def main() -> None:
         return [result.poems[0].lines for result in poet.write_batch(Request(seed=n, **options) for n in range(count))]
 
     rows = [row for row in read_rows(Path(sys.argv[1])) if row["part"] == "七绝"]
-    trained = (*corpus.split.train, *corpus.other_shapes, *written_poems())
-    sevens = [line for poem in trained for line in poem.lines if len(line) == 7]
+    real, written = (
+        [line for poem in poems for line in poem.lines if len(line) == 7]
+        for poems in ((*corpus.split.train, *corpus.other_shapes), written_poems())
+    )
     for system in ("default", "released", "real"):
         poems = [HAN_RUN.findall(row["text"]) for row in rows if row["system"] == system]
-        near = near_copies([line for poem in poems for line in poem], sevens)
-        print(f"{system}: 60 titles, {variety(poems[:60])}; near-copies in {len(poems)} poems {near:.1%}")
+        lines = [line for poem in poems for line in poem]
+        print(f"{system}: 60 titles, {variety(poems[:60])}")
+        print(
+            f"  near-copies {near_copies(lines, real):.1%}; with the written poems {near_copies(lines, real + written):.1%}"
+        )
     print(f"no subject, 60 seeds: {variety(write(60))}")
     for title in ONE_TITLE:
         print(f"{title}, 8 seeds: {variety(write(8, title=title))}")
