@@ -50,9 +50,8 @@ def main() -> None:
         poems = [HAN_RUN.findall(row["text"]) for row in rows if row["system"] == system]
         lines = [line for poem in poems for line in poem]
         print(f"{system}: 60 titles, {variety(poems[:60])}")
-        print(
-            f"  near-copies {near_copies(lines, real):.1%}; with the written poems {near_copies(lines, real + written):.1%}"
-        )
+        of_real, of_either = near_copies(lines, real), near_copies(lines, real + written)
+        print(f"  near-copies {of_real:.1%}; with the written poems {of_either:.1%}")
     print(f"no subject, 60 seeds: {variety(write(60))}")
     for title in ONE_TITLE:
         print(f"{title}, 8 seeds: {variety(write(8, title=title))}")
