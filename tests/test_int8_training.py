@@ -57,14 +57,7 @@ def test_the_loss_and_every_gradient_are_those_of_torch(causal):
     def loss(states):
         return states.sin().sum() / 100
 
-    exact = sum(
-        loss(
-            model.layer_outputs(b.tokens, None if model.causal else (b.tokens != 0)[:, None, None])[-1].flatten(0, 1)[
-                b.readers
-            ]
-        )
-        for b in batches
-    )
+    exact = sum(loss(each.outputs(model)) for each in batches)
     wanted = torch.autograd.grad(exact, list(model.blocks.parameters()))
     assert gradients.compute_any([(each, loss) for each in batches]) == pytest.approx(exact.item(), abs=0.2)
     for weight, gradient in zip(model.blocks.parameters(), wanted, strict=True):

@@ -33,7 +33,12 @@ class Batch:
 
     def states(self, model: Transformer) -> Tensor:
         """[S, width]. The output layer is applied to these alone."""
+        states: Tensor = model.norm(self.outputs(model))
+        return states
+
+    def outputs(self, model: Transformer) -> Tensor:
+        """[S, width]: the last block's, before the norm."""
         device = model.embedding.weight.device
         tokens = self.tokens.to(device)
-        states: Tensor = model(tokens, None if model.causal else (tokens != 0)[:, None, None])
-        return states.flatten(0, 1)[self.readers.to(device)]
+        outputs = model.layer_outputs(tokens, None if model.causal else (tokens != 0)[:, None, None])[-1]
+        return outputs.flatten(0, 1)[self.readers.to(device)]

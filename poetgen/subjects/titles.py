@@ -57,10 +57,7 @@ def _slots(understood: Understanding) -> dict[str, str]:
     if person:
         slots |= {"who": name, "person": in_full}
     if name in _KIN:
-        slots["kin"] = name
         slots["elder" if name in ("父", "母", "师") else "junior"] = name
-    if person and name in ("友", "同窗"):
-        slots["friend"] = in_full
     if name in SPOUSES:
         slots["spouse"] = name
     return slots

@@ -57,7 +57,7 @@ class Trainer:
         frequencies = token_frequencies(run.corpus.split.train, run.vocabulary)
         self.objective = objective = SampledSoftmax(run.model, frequencies, self.preset.negatives)
         self.loss: nn.Module = DistributedDataParallel(objective, broadcast_buffers=False) if shared else objective
-        on_cpu, compiler = self.device.type == "cpu", _compiler()
+        on_cpu, compiler = self.device.type == "cpu", find_compiler()
         # Emulated, bf16 is far slower than fp32.
         self.bf16 = on_cpu and self.preset.cpu_bf16 and (cpu_has("avx512_bf16") or cpu_has("amx_bf16"))
         self.int8 = None
@@ -193,7 +193,7 @@ class Trainer:
         return contextlib.nullcontext()
 
 
-def _compiler() -> str | None:
+def find_compiler() -> str | None:
     """The one that torch.compile looks for."""
     default = {"win32": "cl", "darwin": "clang++"}.get(sys.platform, "g++")
     return shutil.which(os.environ.get("CXX", default))

@@ -12,6 +12,7 @@ from poetgen import Poet, Request
 from poetgen.corpus.line_index import character_hashes, line_hashes
 from poetgen.corpus.loading import load_corpus
 from poetgen.corpus.written import written_poems
+from poetgen.engines.interface import Mask
 from poetgen.text.script import HAN_RUN
 from poetgen.tools.measures import distinct
 from scripts.rating.sheet import read_rows
@@ -19,15 +20,15 @@ from scripts.rating.sheet import read_rows
 ONE_TITLE = ("秋夜", "送友人", "贺新婚")
 
 
-def near_copies(lines: list[str], corpus: list[str]) -> float:
-    """The share of these seven-character lines that differ from a corpus line in one place at most."""
+def near_copies(lines: list[str], corpus: list[str]) -> Mask:
+    """Which of these seven-character lines differ from a corpus line in one place at most."""
 
     def without_each_place(some: list[str]):
         codes = np.frombuffer("".join(some).encode("utf-32-le"), "<u4").reshape(-1, 7)
         return (line_hashes(some)[:, None] - character_hashes(codes, np.arange(7))).T
 
     pairs = zip(without_each_place(lines), without_each_place(corpus), strict=True)
-    return np.any([np.isin(ours, theirs[np.isin(theirs, ours)]) for ours, theirs in pairs], axis=0).mean()
+    return np.any([np.isin(ours, theirs[np.isin(theirs, ours)]) for ours, theirs in pairs], axis=0)
 
 
 def variety(poems: list[list[str]]) -> str:
@@ -50,8 +51,8 @@ def main() -> None:
         poems = [HAN_RUN.findall(row["text"]) for row in rows if row["system"] == system]
         lines = [line for poem in poems for line in poem]
         print(f"{system}: 60 titles, {variety(poems[:60])}")
-        of_real, of_either = near_copies(lines, real), near_copies(lines, real + written)
-        print(f"  near-copies {of_real:.1%}; with the written poems {of_either:.1%}")
+        of_real, of_written = near_copies(lines, real), near_copies(lines, written)
+        print(f"  near-copies {of_real.mean():.1%}; with the written poems {(of_real | of_written).mean():.1%}")
     print(f"no subject, 60 seeds: {variety(write(60))}")
     for title in ONE_TITLE:
         print(f"{title}, 8 seeds: {variety(write(8, title=title))}")

@@ -36,6 +36,7 @@ from poetgen.engines.transformer import Transformer
 from poetgen.tools.measures import ngrams
 from poetgen.training.batches import BatchStream, Cursor
 from poetgen.training.int8.gradients import Int8Gradients, Loss, suits
+from poetgen.training.loop import find_compiler
 from poetgen.training.optimizer import Optimizer
 from poetgen.training.preset import load_preset
 from scripts.tables.formulas import formulas
@@ -84,15 +85,15 @@ def less_for_formulas(ratings: Sequence[Rating]) -> list[Rating]:
 
 
 def backpropagation(model: Transformer) -> Callable[[Losses], object]:
-    if suits(model.shape) and shutil.which("g++"):
-        kernels = Int8Gradients(model, "g++", torch.get_num_threads())
+    if suits(model.shape) and (compiler := find_compiler()):
+        kernels = Int8Gradients(model, compiler, torch.get_num_threads())
         torch.set_num_threads(1)  # each of the kernels' threads works out its own losses
         return kernels.compute_any
 
     def in_torch(losses: Losses) -> None:
         model.zero_grad()
         for batch, loss in losses:
-            loss(model.layer_outputs(batch.tokens)[-1].flatten(0, 1)[batch.readers]).backward()
+            loss(batch.outputs(model)).backward()
 
     return in_torch
 
